@@ -16,7 +16,7 @@ LAYERS = [
     "backgrounds synthesis datasets analysis export",
     "engine",
     "pipeline",
-    "apis annotate",
+    "apis annotate tables",
     "cli __main__ __init__",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}

@@ -21,6 +21,7 @@ COMMANDS = (
     "export",
     "train",
     "test",
+    "table",
     "analyze",
     "cache",
 )

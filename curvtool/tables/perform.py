@@ -1,0 +1,133 @@
+"""One run of a table: learn, score, and leave `result.json` in its folder."""
+
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from curvtool.apis.fit import RECORDS, fit
+from curvtool.apis.test import check_test_set
+from curvtool.apis.test import score as score_model
+from curvtool.apis.train import run_plan
+from curvtool.cache import entries, partial_of
+from curvtool.console import say
+from curvtool.datasets.sources import Sample, zoomed
+from curvtool.device import default_device
+from curvtool.evaluation.scores import describe_protocol, score, summarize
+from curvtool.files import read_json, write_json
+from curvtool.geometry import resize
+from curvtool.images import to_uint8, write_image
+from curvtool.pictures import overlay
+from curvtool.pipeline.plan import Plan
+from curvtool.pipeline.stages.training import Train
+from curvtool.registry import DATASETS
+from curvtool.tables.runs import Run
+from curvtool.tables.sato import SatoFilter
+from curvtool.tables.spec import FIT, SATO
+
+RESULT = "result.json"
+Predict = Callable[[np.ndarray], np.ndarray]
+# A method returns the plan that it ran, if any, and the function that scores what it learned.
+Learned = tuple[Plan | None, Callable[[], Any]]
+
+
+def perform(run: Run, folder: Path) -> None:
+    learn = {FIT: _fit, SATO: _sato}.get(str(run.row.method), _train)
+    cached, started, cpu_started = set(entries()), time.monotonic(), time.process_time()
+    plan, test = learn(run, Plan(run.config), folder)
+    seconds, cpu_seconds = time.monotonic() - started, time.process_time() - cpu_started
+    trained = [s.folder for s in plan.steps.values() if isinstance(s.stage, Train)] if plan else []
+    summary = test()
+    result = dict(
+        scores=summary["mean"],
+        images=len(summary["images"]),
+        seconds=seconds,
+        cpu_seconds=cpu_seconds,
+        reused=any({stage, partial_of(stage)} & cached for stage in trained),
+        threads=torch.get_num_threads(),
+        device=default_device().type if plan else "cpu",
+    )
+    write_json(folder / RESULT, result)
+
+
+def _train(run: Run, plan: Plan, folder: Path) -> Learned:
+    test_set = check_test_set(plan.with_targets())
+    run_plan(plan, folder, folder / "model")
+    return plan, lambda: score_model(test_set, folder / "model", folder)
+
+
+def _fit(run: Run, plan: Plan, folder: Path) -> Learned:
+    """As a user would: `fit` gets files, and nothing of the data set's config."""
+    row, inputs = run.row, folder / "inputs"
+    traces, others = DATASETS.build(plan["traces"]), DATASETS.build(plan["unlabelled"])
+
+    def altered(image: np.ndarray) -> np.ndarray:
+        return to_uint8(1 - image if row.invert else image)
+
+    def saved(sample: Sample, kind: str, pixels: np.ndarray) -> Path:
+        write_image(path := inputs / kind / f"{sample['name']}.png", pixels)
+        return path
+
+    is_altered = row.invert or row.rescale != 1
+    for index in range(len(traces)):
+        sample = traces[index]
+        saved(sample, "traces", sample["skeleton"])
+        if is_altered:
+            saved(sample, "images", altered(sample["image"]))
+        else:
+            source = traces.cases[index].image
+            (inputs / "images").mkdir(exist_ok=True)
+            shutil.copyfile(source, inputs / "images" / (sample["name"] + "".join(source.suffixes)))
+    unlabelled = others.files()
+    if is_altered:
+        samples = (others[index] for index in range(len(others)))
+        unlabelled = [saved(one, "unlabelled", altered(one["image"])) for one in samples]
+    model = fit(
+        inputs / "images",
+        inputs / "traces",
+        unlabelled,
+        folder / "model",
+        seed=plan["seed"],
+        overwrite=True,
+        overrides=run.fit_options,
+    )
+    fitted = Plan(read_json(folder / "model" / RECORDS / "config.json")).with_targets()
+    if is_altered:
+        shutil.rmtree(inputs / "unlabelled")
+
+    def predict(image: np.ndarray) -> np.ndarray:
+        seen = altered(zoomed(image, row.rescale)) if is_altered else image
+        if row.rescale == 1:
+            return model.predict(seen)
+        return resize(model.probability(seen), image.shape[:2]) > model.threshold
+
+    return fitted, lambda: _score(predict, plan, folder)
+
+
+def _sato(run: Run, plan: Plan, folder: Path) -> Learned:
+    labelled = DATASETS.build(plan["labelled"])
+    samples = [labelled[index] for index in range(len(labelled))]
+    images, masks = [one["image"] for one in samples], [one["label"] > 0.5 for one in samples]
+    chosen = SatoFilter.chosen_on(images, masks, plan["polarity"] == "dark")
+    say(f"Chosen on the traced image's mask: {chosen}")
+    return None, lambda: _score(chosen.predict, plan, folder)
+
+
+def _score(predict: Predict, plan: Plan, folder: Path) -> dict[str, Any]:
+    """Leaves what `curvtool test` does, for a method that is a function of the image."""
+    samples, results = DATASETS.build(plan["test_dataloader"]["dataset"]), folder / "test_results"
+    scores, with_fov = {}, 0
+    for index in range(len(samples)):
+        sample = samples[index]
+        name, mask = sample["name"], predict(sample["image"])
+        scores[name] = score(mask, sample["label"], fov=sample.get("fov"))
+        with_fov += "fov" in sample
+        write_image(results / "masks" / f"{name}.png", mask)
+        write_image(results / "overlays" / f"{name}.png", overlay(sample["image"], mask))
+    summary = summarize(scores, describe_protocol(len(scores), with_fov))
+    write_json(results / "scores.json", summary)
+    return summary

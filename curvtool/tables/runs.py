@@ -1,0 +1,226 @@
+"""From a table to its cells, and from a cell to its runs, each with its key. Nothing runs here."""
+
+import copy
+import hashlib
+import itertools
+import json
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from curvtool.apis.fit import CONFIG as FIT_CONFIG
+from curvtool.errors import InputError
+from curvtool.files import digest
+from curvtool.pipeline.config import PACKAGED, load_config, override, suggestion
+from curvtool.pipeline.plan import Plan
+from curvtool.registry import DATASETS, STAGES
+from curvtool.tables.spec import FIT, SATO, Protocol, Row, Table
+
+BASES = PACKAGED / "_base_"
+# In a `fit` row, the options that say which files it gets. The others go to `fit` itself.
+DATA_ENTRIES = ("data", "traced", "traces", "held_out", "test_dataloader", "seed")
+# The views of the data that the two methods without a config read.
+VIEWS = {FIT: ("traces", "unlabelled"), SATO: ("labelled",)}
+
+
+@dataclass(frozen=True)
+class Run:
+    """`config` is the method's, or for `fit` and `sato` the data set's alone.
+
+    Runs that would do the same have the same `name`, which ends in a key.
+    """
+
+    name: str
+    row: Row
+    config: dict
+    options: dict[str, Any]
+    fit_options: dict[str, Any]
+    traced: str
+    seed: int | None
+
+
+@dataclass
+class Cell:
+    dataset: str
+    row: Row
+    runs: list[Run] = field(default_factory=list)
+    #: Why it has no runs: a config that does not resolve, or a data set that is not there.
+    error: str = ""
+    absent: str = ""
+
+
+class AbsentError(InputError):
+    """The data set's folder does not exist."""
+
+
+class Planner:
+    """`options` and the table's own go to each row that reads them; a row must read its own.
+
+    Args:
+        scale: a factor on every `scale` in a run's config, on top of what the options set.
+        dev: hold the protocol's development images out, and score them.
+    """
+
+    def __init__(
+        self, table: Table, options: Mapping[str, Any], scale: float = 1.0, dev: bool = False
+    ) -> None:
+        self.table, self.options, self.scale, self.dev = table, dict(options), scale, dev
+        self._digest = cache(digest)
+        self._entries = cache(lambda bases: set(compose(bases, {})))
+
+    def cells(self) -> list[Cell]:
+        cells = [
+            Cell(name, row) for name in self.table.datasets for row in self.table.rows_of(name)
+        ]
+        for cell in cells:
+            try:
+                runs = self._runs(cell.dataset, cell.row) if cell.row.method else ()
+                cell.runs = list({run.name: run for run in runs}.values())
+            except AbsentError as error:
+                cell.absent = str(error)
+            except InputError as error:
+                cell.error = str(error)
+        runs = [run for cell in cells for run in cell.runs]
+        read = {key for run in runs for key in run.options}
+        if runs and (unread := [key for key in self.options if key not in read]):
+            raise InputError(
+                f"--cfg-options {unread[0]}: no row reads it{suggestion(unread[0], read)}"
+            )
+        return cells
+
+    def _runs(self, dataset: str, row: Row) -> Iterator[Run]:
+        protocol, method = self.table.protocol[dataset], str(row.method)
+        options = {**self.table.options, **row.options, **self.options}
+        for_fit = {
+            k: v for k, v in options.items() if method == FIT and _top(k) not in DATA_ENTRIES
+        }
+        bases = find_bases(dataset, method, self.table.path.parent)
+        config, given = self._load(bases, {k: options[k] for k in options if k not in for_fit}, row)
+        self._choose_images(config, protocol, row)
+        fit_key, fit_options = self._plan_fit(for_fit, row) if method == FIT else ("", {})
+        given |= {} if method in VIEWS else self._scaled(config)
+
+        names = [] if "traced" in options else protocol.traced[: self.table.traces]
+        seeds = range(self.table.seeds)
+        for traced, offset in itertools.product([[n] for n in names] or [config["traced"]], seeds):
+            plan = Plan(copy.deepcopy(config) | dict(traced=traced))
+            plan.config["seed"] += offset
+            identity = [fit_key, row.invert, *self._identity(plan, method)]
+            key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:10]
+            plan.refuse_unread(name for name in row.options if name in given)
+            listed = traced if isinstance(traced, list | tuple) else [traced]
+            shown = "+".join(map(str, listed)) if _reads(plan, "traced") else ""
+            seed = plan["seed"] if _reads(plan, "seed") else None
+            words = [Path(dataset).stem, Path(method).stem, shown[:20], key]
+            name = re.sub(r"[^\w+-]", "_", "-".join(filter(None, words)))
+            read = {k: v for k, v in given.items() if _reads(plan, k)} | fit_options
+            yield Run(name, row, plan.config, read, fit_options, shown, seed)
+
+    def _load(self, bases: tuple[Path, ...], options: dict, row: Row) -> tuple[dict, dict]:
+        """The config, and those of the options that it has a place for."""
+        entries = {*self._entries(bases), "custom_imports"}
+        given = {k: v for k, v in options.items() if k in row.options or _top(k) in entries}
+        return compose(bases, given), given
+
+    def _choose_images(self, config: dict, protocol: Protocol, row: Row) -> None:
+        layout = DATASETS.build(Plan(config)["data"])
+        if not layout.root.is_dir():
+            raise AbsentError(f"{layout.root}: no such folder")
+        changes: dict[str, Any] = {"traces.erase": row.erase} if row.erase else {}
+        if row.method == FIT:
+            changes["zoom"] = row.rescale
+        if row.method == SATO:
+            changes["labelled.names"] = "@traced"
+        if self.dev:
+            # Copies of a data set differ in which images they hold.
+            wanted = set(map(str, protocol.dev))
+            names = [case.name for case in layout.cases(protocol.dev_split) if case.name in wanted]
+            if not names:
+                raise InputError(f"{layout.root}: has none of the protocol's development images")
+            changes["test_dataloader.dataset.split"] = protocol.dev_split
+            changes["test_dataloader.dataset.names"] = names
+            if protocol.dev_split == "train":
+                changes["held_out"] = list(dict.fromkeys([*map(str, config["held_out"]), *names]))
+        for key, value in changes.items():
+            override(config, key, value)
+
+    def _scaled(self, config: dict) -> dict[str, float]:
+        """Multiply the config's `scale`, and that of each stage with its own. Returns them."""
+        places = {"scale": config} | {
+            f"{name}.scale": entry
+            for name, entry in config.items()
+            if isinstance(entry, dict) and str(entry.get("type")) in STAGES
+        }
+        changed = {}
+        for key, place in places.items():
+            if self.scale != 1 and isinstance(place.get("scale"), int | float):
+                changed[key] = place["scale"] = place["scale"] * self.scale
+        return changed
+
+    def _plan_fit(self, options: dict, row: Row) -> tuple[str, dict]:
+        """The key of `fit`'s recipe before it is given any files, and its overrides."""
+        config, given = self._load((FIT_CONFIG,), options, row)
+        given |= self._scaled(config)
+        plan = Plan(config).with_targets()
+        plan.refuse_unread(name for name in row.options if name in given)
+        read = {key: value for key, value in given.items() if _reads(plan, key)}
+        # An override may equal the config's value, and yet replace one that `fit` would measure.
+        return f"{plan.steps['segmenter'].folder.name} {sorted(read)}", read
+
+    def _identity(self, plan: Plan, method: str) -> Iterator[Any]:
+        if method not in VIEWS:
+            yield plan.with_targets().steps["segmenter"].folder.name
+        if not plan["test_dataloader"]:
+            raise InputError("test_dataloader: this config has no test set")
+        yield plan["test_evaluator"]
+        for view in (*(plan[n] for n in VIEWS.get(method, ())), plan["test_dataloader"]["dataset"]):
+            yield view, [self._digest(path) for path in DATASETS.build(view).files()]
+        if method == SATO:
+            yield plan["polarity"]
+
+
+def _top(key: str) -> str:
+    return key.partition(".")[0]
+
+
+def _reads(plan: Plan, key: str) -> bool:
+    try:
+        plan.refuse_unread([key])
+    except InputError:
+        return False
+    return True
+
+
+def find_bases(dataset: str, method: str, folder: Path) -> tuple[Path, ...]:
+    """`configs/<dataset>/<method>.py`, or else the two bases. Files are taken from `folder`."""
+    if (whole := PACKAGED / dataset / f"{method}.py").is_file():
+        return (whole,)
+    data = _find_base(dataset, folder, "datasets")
+    if method in VIEWS:
+        return data, BASES / "runtime.py"
+    return data, _find_base(method, folder, "methods", "baselines")
+
+
+def _find_base(name: str, folder: Path, *kinds: str) -> Path:
+    known = {path.stem: path for kind in kinds for path in (BASES / kind).glob("*.py")}
+    path = known.get(name, folder / name)
+    if not path.is_file():
+        raise InputError(
+            f"{name}: is neither a file nor one of the packaged {kinds[0]}{suggestion(name, known)}"
+        )
+    return path.resolve()
+
+
+def compose(bases: tuple[Path, ...], options: Mapping[str, Any]) -> dict:
+    """The config that a file with these as its `_base_` would be."""
+    with tempfile.TemporaryDirectory() as scratch:
+        leaf = Path(scratch) / "composed.py"
+        leaf.write_text(f"_base_ = {[path.as_posix() for path in bases]!a}\n")
+        try:
+            return load_config(leaf, options)
+        except InputError as error:
+            raise InputError(str(error).replace(str(leaf), " + ".join(map(str, bases)))) from None

@@ -1,0 +1,50 @@
+"""The floor of a comparison: Sato's ridge filter and a threshold, with nothing learned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy import ndimage
+from skimage.filters import sato
+
+from curvtool.geometry import dilate, field_of_view
+
+SIGMAS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0)
+# The rim of a round field of view is a stronger edge than any curve; this many pixels go.
+RIM = 4
+
+
+def ridges(image: np.ndarray, sigmas: Sequence[float], dark: bool) -> np.ndarray:
+    """Scales x H x W, from the green or grey channel, and 0 outside the field of view."""
+    grey, outside = image[..., image.shape[2] // 2], dilate(~field_of_view(image), RIM)
+    if outside.any() and not outside.all():
+        nearest = ndimage.distance_transform_edt(outside, return_indices=True)[1]
+        grey = grey[tuple(nearest)]
+    return np.stack([sato(grey, [sigma], black_ridges=dark) for sigma in sigmas]) * ~outside
+
+
+@dataclass(frozen=True)
+class SatoFilter:
+    sigmas: Sequence[float]
+    threshold: float
+    dark: bool
+
+    @classmethod
+    def chosen_on(
+        cls, images: Sequence[np.ndarray], masks: Sequence[np.ndarray], dark: bool
+    ) -> "SatoFilter":
+        """The run of neighbouring `SIGMAS`, and the threshold, with the best Dice on these."""
+        planes = np.hstack([ridges(i, SIGMAS, dark).reshape(len(SIGMAS), -1) for i in images])
+        truth = np.concatenate([mask.ravel() for mask in masks])
+        candidates = []
+        for first, last in combinations_with_replacement(range(len(SIGMAS)), 2):
+            response = planes[first : last + 1].max(axis=0)
+            order = np.argsort(-response)
+            dice = 2 * np.cumsum(truth[order]) / (np.arange(1, len(order) + 1) + truth.sum())
+            threshold = float(response[order[dice.argmax()]])
+            candidates.append((dice.max(), cls(SIGMAS[first : last + 1], threshold, dark)))
+        return max(candidates, key=lambda candidate: candidate[0])[1]
+
+    def predict(self, image: np.ndarray) -> np.ndarray:
+        return ridges(image, self.sigmas, self.dark).max(axis=0) > self.threshold
