@@ -18,6 +18,7 @@ LAYERS = [
     "pipeline",
     "apis annotate tables",
     "cli __main__ __init__",
+    "baselines",  # Last, so that nothing imports it.
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 

@@ -1,0 +1,4 @@
+# The gated CRF loss (Obukhov et al. 2019).
+_base_ = ["./pce.py"]
+method = dict(type="Regularized", regularizer=dict(type="GatedCRF"), factor=0.1)
+segmenter = dict(type="TrainBaseline", method="@method")

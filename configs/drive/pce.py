@@ -1,0 +1,1 @@
+_base_ = ["../_base_/datasets/drive.py", "../_base_/baselines/pce.py"]
