@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import imagecodecs
 import jinja2
@@ -13,11 +12,9 @@ import numpy as np
 
 from curvtool.files import atomic
 from curvtool.images import size_text
+from curvtool.morphometry.measure import Morphology, Row
 from curvtool.morphometry.units import PixelSize
 from curvtool.pictures import overlay, shrunk
-
-if TYPE_CHECKING:
-    from curvtool.morphometry.measure import Row
 
 PICTURE_SIDE = 720
 
@@ -27,7 +24,7 @@ class Entry:
     name: str
     size: str
     confidence: float
-    measurements: "Row"
+    measurements: Row
     #: Data URLs of the image alone, and with its mask.
     plain: str
     overlay: str
@@ -47,8 +44,6 @@ def thumbnails(pixels: np.ndarray, mask: np.ndarray) -> list[np.ndarray]:
 def describe(
     name: str, mask: np.ndarray, certainty: float, pictures: list[np.ndarray], pixel: PixelSize
 ) -> Entry:
-    from curvtool.morphometry.measure import Morphology  # skan takes seconds to import.
-
     row = Morphology.of(mask).row(pixel)
     return Entry(name, size_text(mask), certainty, row, *map(_data_url, pictures))
 

@@ -4,16 +4,23 @@ Summing pixel steps overstates a length by up to 8%, depending on its angle, so 
 first. A distance transform can be a pixel off in width, so width is area over length instead.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import correlate1d
 from scipy.spatial import cKDTree
 
-from curvtool.morphometry.network import Network
+from curvtool.morphometry.network import Network, step_lengths
 from curvtool.morphometry.tips import find_tip
 
 SMOOTHING_PX = 2.5
+_RADIUS = round(4 * SMOOTHING_PX)
+_GAUSSIAN = np.exp(-0.5 * (np.arange(-_RADIUS, _RADIUS + 1) / SMOOTHING_PX) ** 2)
+_GAUSSIAN /= _GAUSSIAN.sum()
+# A smoothing that adds its smoothed residual back, which keeps bends from shrinking.
+_TWICE = 2 * np.pad(_GAUSSIAN, _RADIUS) - np.convolve(_GAUSSIAN, _GAUSSIAN)
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,7 @@ class Branch:
     free_ends: int
     component: int
 
-    @property
+    @cached_property
     def shares(self) -> np.ndarray:
         return _shares(self.points)
 
@@ -33,7 +40,7 @@ class Branch:
     def length(self) -> float:
         return float(self.shares.sum())
 
-    @property
+    @cached_property
     def chord(self) -> float:
         return float(np.hypot(*(self.points[-1] - self.points[0])))
 
@@ -45,26 +52,28 @@ def fit_branches(network: Network, components: np.ndarray) -> list[Branch]:
     degrees = network.degrees()
     paths = [_trim(network, path, degrees) for path in network.paths]
     lines = [_smooth(network.points[path], ring=degrees[path[0]] == 2) for path in paths]
-    labels = [int(components[tuple(network.points[path[0]])]) for path in paths]
+    # A path may run through a filled pinhole, which has the background's label, 0.
+    at_points = components[tuple(network.points.T)]
+    labels = [int(at_points[path].max()) for path in paths]
     branches = []
-    for whole, path, line, label, cells in zip(
+    for whole, path, line, label, (areas, caps) in zip(
         network.paths, paths, lines, labels, _share_out(components, lines, labels), strict=True
     ):
         ends = degrees[whole[0]], degrees[whole[-1]]
-        widths = _widths(line, cells, network.radii[path], ends)
+        widths = _widths(line, areas, network.radii[path], ends)
         if ends[0] == 1:
-            tip = find_tip(line, widths[0], cells[0], components.shape)
-            line, widths = np.vstack([tip, line]), np.r_[widths[0], widths]
+            tip = find_tip(line, widths[0], caps[0], components.shape)
+            line, widths = np.vstack([tip, line]), np.append(widths[0], widths)
         if ends[1] == 1:
-            tip = find_tip(line[::-1], widths[-1], cells[-1], components.shape)
-            line, widths = np.vstack([line, tip]), np.r_[widths, widths[-1]]
+            tip = find_tip(line[::-1], widths[-1], caps[1], components.shape)
+            line, widths = np.vstack([line, tip]), np.append(widths, widths[-1])
         branches.append(Branch(line, widths, ends.count(1), label))
     return branches
 
 
 def _shares(line: np.ndarray) -> np.ndarray:
     """The length that each point stands for: half of the step on either side."""
-    return np.convolve(np.hypot(*np.diff(line, axis=0).T), [0.5, 0.5])
+    return np.convolve(step_lengths(line), [0.5, 0.5])
 
 
 def _trim(network: Network, path: list[int], degrees: np.ndarray) -> list[int]:
@@ -80,36 +89,46 @@ def _trim(network: Network, path: list[int], degrees: np.ndarray) -> list[int]:
 
 def _smooth(points: np.ndarray, ring: bool) -> np.ndarray:
     """Remove the pixel staircase. The ends stay where they are."""
-    margin = round(6 * SMOOTHING_PX)
-    padding = ((margin, margin), (0, 0))
+    margin, last = 2 * _RADIUS, len(points) - 1
+    turns, index = np.divmod(np.arange(-margin, last + margin + 1), last if ring else 2 * last)
+    # A ring repeats. An open line is continued by turning it about each end, again and again.
+    cycle = points if ring else np.concatenate([points, 2 * points[-1] - points[-2::-1]])
+    padded = cycle[index] + turns[:, None] * (cycle[-1] - cycle[0])
+    smooth = correlate1d(padded, _TWICE, axis=0, output=float)[margin:-margin]
     if ring:
-        padded = np.pad(points[:-1].astype(float), padding, "wrap")
-    else:
-        padded = np.pad(points.astype(float), padding, "reflect", reflect_type="odd")
-    smooth = gaussian_filter1d(padded, SMOOTHING_PX, axis=0)
-    # Adding the smoothed residual back keeps bends from shrinking.
-    smooth = (smooth + gaussian_filter1d(padded - smooth, SMOOTHING_PX, axis=0))[margin:-margin]
-    return np.vstack([smooth, smooth[:1]]) if ring else smooth
+        smooth[-1] = smooth[0]
+    return smooth
 
 
 def _share_out(
     components: np.ndarray, lines: list[np.ndarray], labels: list[int]
-) -> list[list[np.ndarray]]:
-    """For each point of each line, the mask's pixels that are nearest to it."""
-    counts = [len(line) for line in lines]
-    pixels = np.argwhere(components)
-    pixels = pixels[np.isin(components[tuple(pixels.T)], labels)]
+) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
+    """For each line: the count of pixels nearest to each point, and those nearest to each end."""
+    counts = np.array([len(line) for line in lines])
+    stops = counts.cumsum()
     # A third coordinate keeps the components apart, so that none takes another's pixels.
     apart = float(sum(components.shape))
-    tree = cKDTree(np.column_stack([np.vstack(lines), np.repeat(labels, counts) * apart]))
-    _, owners = tree.query(np.column_stack([pixels, components[tuple(pixels.T)] * apart]))
-    stops = np.bincount(owners, minlength=tree.n).cumsum()
-    cells = np.split(pixels[np.argsort(owners)], stops[:-1])
-    return [cells[stop - n : stop] for n, stop in zip(counts, np.cumsum(counts), strict=True)]
+    places = np.column_stack([np.vstack(lines), np.repeat(labels, counts) * apart])
+    tree = cKDTree(places)
+    has_line, is_end = np.zeros(components.max() + 1, bool), np.zeros(tree.n, bool)
+    has_line[labels] = is_end[stops - counts] = is_end[stops - 1] = True
+    has_line[0] = False
+    areas, at_ends = np.zeros(tree.n), []
+    for top in range(0, len(components), 512):  # In bands, to bound the memory.
+        band = components[top : top + 512]
+        rows, columns = np.nonzero(has_line[band])
+        _, owners = tree.query(np.column_stack([rows + top, columns, band[rows, columns] * apart]))
+        np.add.at(areas, owners, 1.0)
+        at_ends.append(np.column_stack([rows + top, columns, owners])[is_end[owners]])
+    caps = np.vstack(at_ends)
+    caps = caps[np.argsort(caps[:, 2])]
+    first = np.searchsorted(caps[:, 2], np.arange(tree.n + 1))
+    for start, stop in zip(stops - counts, stops, strict=True):
+        yield areas[start:stop], [caps[first[n] : first[n + 1], :2] for n in (start, stop - 1)]
 
 
 def _widths(
-    line: np.ndarray, cells: list[np.ndarray], radii: np.ndarray, degrees: tuple[int, int]
+    line: np.ndarray, areas: np.ndarray, radii: np.ndarray, degrees: tuple[int, int]
 ) -> np.ndarray:
     """Area over length around each point. Caps and junctions take the nearest clear width."""
     clear = np.ones(len(line), bool)
@@ -118,6 +137,5 @@ def _widths(
             clear &= np.hypot(*(line - line[end]).T) > (1.5 * radii[end] + 1 if degree > 2 else 0)
     if clear.sum() < 2:
         return 2.0 * radii
-    areas = np.array([len(cell) for cell in cells], float)
-    area, length = gaussian_filter1d(np.stack([areas, _shares(line)])[:, clear], SMOOTHING_PX)
+    area, length = correlate1d(np.array([areas, _shares(line)])[:, clear], _GAUSSIAN)
     return np.interp(np.arange(len(line)), np.flatnonzero(clear), area / length)

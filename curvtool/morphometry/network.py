@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.sparse import csr_matrix
-from skan.csr import skeleton_to_csgraph
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
 from skimage.morphology import skeletonize
 
 PINHOLE_PX = 4
@@ -33,7 +33,12 @@ class Network:
         return np.bincount(np.array(ends, int), minlength=len(self.points))
 
     def span(self, path: list[int]) -> float:
-        return float(np.hypot(*np.diff(self.points[path], axis=0).T).sum())
+        return float(step_lengths(self.points[path]).sum())
+
+
+def step_lengths(line: np.ndarray) -> np.ndarray:
+    steps = line[1:] - line[:-1]
+    return np.hypot(steps[:, 0], steps[:, 1])
 
 
 def trace_network(mask: np.ndarray) -> Network:
@@ -43,10 +48,9 @@ def trace_network(mask: np.ndarray) -> Network:
     skeleton = skeletonize(solid, method="lee")
     if not skeleton.any():
         return Network(np.empty((0, 2), int), np.empty(0), [])
-    graph, (rows, columns) = skeleton_to_csgraph(skeleton)
-    depth = cv2.distanceTransform(np.pad(solid, 1).view(np.uint8), cv2.DIST_L2, 5)
-    points, radii = np.column_stack([rows, columns]), depth[rows + 1, columns + 1] - 0.5
-    network = Network(points, radii, list(_walk(graph)))
+    points = np.argwhere(skeleton)
+    radii = _depth(solid)[tuple(points.T)] - 0.5
+    network = Network(points, radii, list(_walk(_pixel_graph(points))))
     while spurs := _spurs(network):
         kept = [path for index, path in enumerate(network.paths) if index not in spurs]
         network = Network(points, radii, _splice(kept))
@@ -61,21 +65,56 @@ def _fill_pinholes(mask: np.ndarray) -> np.ndarray:
     return mask | is_pinhole[np.asarray(labels, np.int32)[1:-1, 1:-1]]
 
 
-def _walk(graph: csr_matrix) -> Iterator[list[int]]:
-    """The paths between ends and junctions, then the rings.
+def _depth(mask: np.ndarray) -> np.ndarray:
+    """Each pixel's distance to the background, which also lies all around the image."""
+    return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
 
-    skan's `Skeleton` gives the same paths, but compiles for two seconds in every process.
+
+def _pixel_graph(points: np.ndarray) -> csr_array:
+    """Links the 8-neighbours among `points`, which are in reading order.
+
+    Junction pixels that touch keep only their shortest spanning tree, so that they form no ring.
     """
-    neighbours = graph.tolil().rows
-    is_stop = [len(others) != 2 for others in neighbours]
-    for start in sorted(range(len(is_stop)), key=lambda node: not is_stop[node]):
-        while neighbours[start]:
-            path = [start]
-            while len(path) == 1 or not (is_stop[path[-1]] or path[-1] == start):
-                step = neighbours[path[-1]].pop()
-                neighbours[step].remove(path[-1])
-                path.append(step)
-            yield path
+    width = points[:, 1].max() + 2  # The spare column keeps a row's end from the next row's start.
+    places = points @ [width, 1]
+    wanted = places[:, None] + [1, width - 1, width, width + 1]
+    found = np.searchsorted(places, wanted).clip(max=len(places) - 1)
+    starts, steps = np.nonzero(places[found] == wanted)
+    links = np.stack([starts, found[starts, steps]]).astype(np.int32)
+    lengths, shape = np.sqrt([1, 2, 1, 2])[steps], (len(points), len(points))
+    in_junction = (np.bincount(links.ravel()) >= 3)[links].all(axis=0)
+    junctions, rest = (
+        csr_array((lengths[chosen], tuple(links[:, chosen])), shape)
+        for chosen in (in_junction, ~in_junction)
+    )
+    one_way = rest + minimum_spanning_tree(junctions)
+    return (one_way + one_way.T).astype(bool).sorted_indices()
+
+
+def _walk(graph: csr_array) -> Iterator[list[int]]:
+    """The paths between ends and junctions, then the rings."""
+    passes = np.diff(graph.indptr) == 2
+    # Along a path, the next pixel is the sum of both neighbours less the one just left.
+    sums = np.where(passes, graph @ np.arange(len(passes)), -1).tolist()
+    arrivals: set[tuple[int, int]] = set()
+    pending = passes.copy()
+
+    def follow(start: int, step: int) -> list[int]:
+        path = [start, step]
+        while sums[path[-1]] >= 0 and path[-1] != start:
+            path.append(sums[path[-1]] - path[-2])
+        arrivals.add((path[-1], path[-2]))
+        pending[path] = False
+        return path
+
+    def neighbours(node: int) -> list[int]:
+        return graph.indices[graph.indptr[node] : graph.indptr[node + 1]].tolist()[::-1]
+
+    for start in np.flatnonzero(~passes).tolist():
+        yield from (follow(start, n) for n in neighbours(start) if (start, n) not in arrivals)
+    for start in np.flatnonzero(pending).tolist():
+        if pending[start]:
+            yield follow(start, neighbours(start)[0])
 
 
 def _spurs(network: Network) -> set[int]:

@@ -73,6 +73,14 @@ def test_bumps_and_pinholes_make_no_branches_but_a_twig_does():
     assert counts(measure_mask(mask)) == (3, 1, 3)
 
 
+def test_a_branch_that_starts_in_a_pinhole_keeps_its_width():
+    mask = np.zeros((120, 200), bool)
+    mask[10:15, 10:190] = mask[10:110, 98:103] = True
+    mask[12, 100] = mask[13, 100] = False
+    row = measure_mask(mask)
+    assert [row["p5_width_px"], row["p95_width_px"]] == pytest.approx([5, 5], abs=0.5)
+
+
 def test_a_grid_has_a_junction_at_each_crossing():
     on = np.arange(160) % 40 // 4 == 5
     assert counts(measure_mask(on | on[:, None])) == (40, 16, 16)
