@@ -8,9 +8,9 @@ from sklearn.manifold import TSNE
 
 from curvtool.analysis.material import Arrays, Material
 from curvtool.images import to_channels, to_uint8
+from curvtool.pictures import overlay
 
 CHANNELS = {1: ("grey",), 3: ("red", "green", "blue")}
-MARK = np.array([0.0, 1.0, 0.6], np.float32)
 
 
 def intensity_shares(images: Arrays, masks: Arrays, channels: int) -> np.ndarray:
@@ -66,24 +66,20 @@ def tsne(features: Mapping[str, np.ndarray], network: str) -> Figure:
     return figure
 
 
-def _marked(image: np.ndarray, mask: np.ndarray, opacity: float) -> np.ndarray:
-    return np.where(mask[..., None], image + opacity * (MARK - image), image)
-
-
 def panel(material: Material, rows: int = 3) -> Figure:
     """Figure 4: each step from the trace to a labelled synthetic image, for the first samples."""
     traced = range(min(rows, len(material.traced_images)))
     synthetic = range(min(rows, len(material.synthetic_images)))
     columns: dict[str, Arrays] = {
         "noisy skeleton": [
-            _marked(material.traced_images[i], material.skeletons[i], 1.0) for i in traced
+            overlay(material.traced_images[i], material.skeletons[i], 1.0) for i in traced
         ],
         "inpainting mask": material.inpainting_masks,
         "background": material.backgrounds,
         "generated curves": material.synthetic_masks,
         "synthetic image": material.synthetic_images,
         "curves on the image": [
-            _marked(material.synthetic_images[i], material.synthetic_masks[i], 0.4)
+            overlay(material.synthetic_images[i], material.synthetic_masks[i], 0.4)
             for i in synthetic
         ],
     }
