@@ -1,13 +1,15 @@
 """The oriented derivative of stick filter (Peng et al., 2022, equations 6 to 15).
 
 The filter is sums of shifted views and no convolution: a stick fills a ninth of its kernel, and a
-GPU's TF32 convolutions would drown the variance of equation 8. Inside this file, planes are
-height x width x batch, so that the rows of a view are long even when the patches are small.
+GPU's TF32 convolutions would drown the variance of equation 8. Only an exported graph convolves.
+Inside this file, planes are height x width x batch, so that the rows of a view are long even when
+the patches are small.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import groupby
 from typing import ClassVar, Literal, get_args
 
 import torch
@@ -41,6 +43,11 @@ def sticks(length: int) -> tuple[Stick, ...]:
 def angle(end: Offset) -> float:
     """Radians anticlockwise from the horizontal, as the image is seen."""
     return math.atan2(-end[0], end[1])
+
+
+def _across(stick: Stick) -> Offset:
+    """The axis along which the side sticks are shifted."""
+    return (1, 0) if abs(stick[0][1]) == len(stick) // 2 else (0, 1)
 
 
 def _shifted(planes: Tensor, offset: Offset, trim: int) -> Tensor:
@@ -103,7 +110,7 @@ def _best_sticks(
         deviation = torch.addcmul(square, mean, mean, value=-1).relu_().sqrt_()  # equation 8
         middle = torch.sub(mean, deviation, alpha=kappa, out=deviation)
         means = moments[0]
-        y, x = (1, 0) if abs(stick[0][1]) == length // 2 else (0, 1)
+        y, x = _across(stick)
         for (kind, step), best in lowest.items():
             sides = [_shifted(means, (d * y, d * x), margin) for d in (-step, step)]
             negated = (torch.minimum if kind == "max" else torch.maximum)(*sides).sub_(middle)
@@ -112,6 +119,33 @@ def _best_sticks(
                 symbol.clamp_min_((best - negated).sign_().mul_(code))
             best.clamp_max_(negated)
     return {measure: best.abs_() for measure, best in lowest.items()}, symbol
+
+
+def _best_sticks_at_once(
+    planes: Tensor, length: int, kappa: float, wanted: Sequence[Measure], orient: Measure | None
+) -> tuple[dict[Measure, Tensor], Tensor]:
+    """`_best_sticks` in a few large operations: hundreds of small ones take minutes to export."""
+    radius, margin = length // 2, max(step for _, step in wanted)
+    padded = F.pad(planes.permute(2, 0, 1)[:, None], (radius + margin,) * 4, mode="replicate")
+    measures: dict[Measure, list[Tensor]] = {measure: [] for measure in wanted}
+    span = range(-radius, radius + 1)
+    for (y, x), group in groupby(sticks(length), _across):
+        kernels = planes.new_tensor(
+            [[[[((r, c) in stick) / length for c in span] for r in span]] for stick in group]
+        )
+        means, squares = (F.conv2d(p, kernels)[..., None] for p in (padded, padded * padded))
+        mean, square = (_shifted(moment, (0, 0), margin) for moment in (means, squares))
+        middle = mean - kappa * (square - mean * mean).relu().sqrt()
+        for (kind, step), parts in measures.items():
+            sides = [_shifted(means, (d * y, d * x), margin) for d in (-step, step)]
+            parts.append(middle - (torch.minimum if kind == "max" else torch.maximum)(*sides))
+    best, symbol = {}, torch.zeros_like(planes)
+    for measure, parts in measures.items():
+        strength, index = torch.cat(parts, dim=1)[..., 0].permute(1, 2, 3, 0).max(dim=0)
+        best[measure] = strength.relu()
+        if measure == orient:
+            symbol = (index + 1) * best[measure].sign()
+    return best, symbol
 
 
 @torch.no_grad()
@@ -126,10 +160,11 @@ def odos_filter(
     first, second = cascade.split("-")
     orient = ("max", steps[len(steps) // 2])
     wanted = [orient, *((first, step) for step in steps)]
-    firsts, symbol = _best_sticks(grey[:, 0].permute(1, 2, 0), length, kappa, wanted, orient)
+    one_pass = _best_sticks_at_once if torch.compiler.is_exporting() else _best_sticks
+    firsts, symbol = one_pass(grey[:, 0].permute(1, 2, 0), length, kappa, wanted, orient)
     strengths = []
     for step in steps:
-        seconds, _ = _best_sticks(firsts[first, step], length, kappa, [(second, step)], None)
+        seconds, _ = one_pass(firsts[first, step], length, kappa, [(second, step)], None)
         strengths.append(seconds[second, step].permute(2, 0, 1))
     return torch.stack(strengths, dim=1), symbol.permute(2, 0, 1)[:, None]
 

@@ -147,6 +147,19 @@ def test_tiles_leave_no_seams(monkeypatch):
     np.testing.assert_allclose(curvtool.odos(image), whole, atol=1e-4)
 
 
+@pytest.mark.parametrize("cascade", ["min-max", "max-min"])
+def test_the_form_for_export_gives_the_same_channels(monkeypatch, cascade):
+    images = torch.rand(2, 1, 30, 37, generator=torch.Generator().manual_seed(0)).double()
+    module = ODoS(1, cascade=cascade, kappa=0.1)
+    expected = module(images)
+    monkeypatch.setattr(torch.compiler, "is_exporting", lambda: True)
+    monkeypatch.delattr("curvtool.features.odos._best_sticks")
+    exported = module(images)
+    assert expected[:, 1:4].max() > 1
+    torch.testing.assert_close(exported[:, :4], expected[:, :4], atol=1e-5, rtol=0)
+    assert (exported[:, 4] != expected[:, 4]).float().mean() < 0.01  # Ties, at the border.
+
+
 def test_an_image_of_one_pixel_works():
     assert curvtool.odos(np.zeros((1, 1), np.uint8)).shape == (1, 1, 5)
 
