@@ -39,6 +39,19 @@ def resize_like(x: Tensor, other: Tensor) -> Tensor:
     return F.interpolate(x, other.shape[-2:], mode="bilinear")
 
 
+class Dropout(nn.Dropout):
+    """Draws 16 random bits for each value on a CPU, where torch's draw outlasts a convolution."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and 0 < self.p < 1 and x.is_cpu):
+            return super().forward(x)
+        keep = torch.empty_like(x)
+        words = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+        draws = words.view(torch.int16).as_strided(keep.shape, keep.stride())
+        torch.ge(draws, int(self.p * 2**16) - 2**15, out=keep)
+        return x * keep.mul_(1 / (1 - self.p))
+
+
 class Residual(nn.Module):
     """The sum of a chain of layers and a shortcut, which by default is the input."""
 

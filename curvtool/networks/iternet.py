@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from curvtool.errors import InputError
 from curvtool.networks.base import Network
-from curvtool.networks.blocks import Hourglass, conv
+from curvtool.networks.blocks import Dropout, Hourglass, conv
 from curvtool.registry import MODELS
 
 
@@ -53,7 +53,7 @@ class IterNet(Network):
 
         def block(inputs: int, outputs: int) -> nn.Module:
             first, second = (conv(count, outputs, norm) for count in (inputs, outputs))
-            return nn.Sequential(first, nn.Dropout(dropout), second, nn.Dropout(dropout))
+            return nn.Sequential(first, Dropout(dropout), second, Dropout(dropout))
 
         self.stem = block(in_channels, width)
         self.unet = Hourglass(widths, block, block)
