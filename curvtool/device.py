@@ -1,6 +1,9 @@
 """Where tensors live, and in which precision networks run there."""
 
 import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -25,6 +28,19 @@ def has_bfloat16(device_type: str) -> bool:
 def autocast(device: torch.device, enabled: bool = True) -> torch.autocast:
     enabled = enabled and has_bfloat16(device.type)
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+@contextmanager
+def sharing_threads(workers: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool whose workers divide PyTorch's threads among them. The caller keeps all of its own."""
+    threads = torch.get_num_threads()
+    share = (max(threads // workers, 1),)
+    pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=share)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)  # Threads that start later take the last number set.
 
 
 def to_tensor(images: np.ndarray, device: torch.device) -> Tensor:

@@ -1,19 +1,23 @@
 """Masks, overlays and a report for files and folders.
 
-The network runs on the calling thread, while others read the next image and write the last ones.
+The calling thread reads, and workers take an image each. With a few cores for each image, none
+waits for the others after every layer, nor while a file is written.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
 import numpy as np
+import torch
 
 from curvtool.apis.report import Entry, confidence, describe, thumbnails, write_report
 from curvtool.console import progress
+from curvtool.device import sharing_threads
 from curvtool.errors import InputError
 from curvtool.files import PathLike
 from curvtool.images import read_pixels, write_image
@@ -23,8 +27,8 @@ from curvtool.pairing import is_label, list_images, output_names
 from curvtool.pictures import overlay, shrunk
 
 REPORT = "report.html"
-WRITERS = 4
-# With an image above this many pixels, nothing is read ahead and nothing waits to be written.
+MAX_WORKERS = 4
+# An image above this many pixels is predicted alone, with all the cores.
 LARGE = 6_000_000
 JPEG_MAX_SIDE = 65_500
 
@@ -79,23 +83,22 @@ def predict_files(
     if pixel_size is not None and not report:
         raise InputError(f"pixel size {pixel_size}: only the report uses it; add --report")
     pixel = PixelSize.parse(pixel_size)
-    given, folder = [Path(path) for path in inputs], Path(output)
-    paths = list_images(given)
+    listed, folder = [Path(path) for path in inputs], Path(output)
+    paths, given = list_images(listed), set(listed)
     jobs = [_Job.of(*named, folder) for named in zip(paths, output_names(paths), strict=True)]
     targets = [path for job in jobs for path in (job.mask, job.overlay, job.probability)]
     _check_targets(paths, targets + [folder / REPORT] * report, overwrite)
 
     outcome = Outcome()
     entries: list[Entry] = []
-    writing: deque[Future[None]] = deque()
+    empty: set[Path] = set()
 
     def segment(job: _Job, pixels: np.ndarray) -> Callable[[], None]:
         """Returns the rest of the work, which holds neither the pixels nor the probabilities."""
         probability = predictor.probability(pixels, flips)
         mask = probability > cut
-        outcome.written.append(job.mask)
         if not mask.any():
-            outcome.empty.append(job.source)
+            empty.add(job.source)
         pictures: dict[Path, np.ndarray] = {job.mask: mask}
         if probabilities:
             pictures[job.probability] = cv2.convertScaleAbs(probability, alpha=255)
@@ -113,34 +116,39 @@ def predict_files(
 
         return write
 
-    with (
-        progress("predict", len(jobs)) as advance,
-        ThreadPoolExecutor(1) as reader,
-        ThreadPoolExecutor(WRITERS) as writers,
-    ):
-        ahead: Future[np.ndarray] | None = None
-        for job, following in zip(jobs, [*jobs[1:], None], strict=True):
-            is_large = False
-            try:
-                pixels = ahead.result() if ahead else read_pixels(job.source)
-            except InputError as error:
-                outcome.failures.append(str(error))
-                ahead = None
-            else:
-                is_large = pixels[..., 0].size > LARGE
-                ahead = None
-                if following and not is_large:
-                    ahead = reader.submit(read_pixels, following.source)
-                if job.source not in given and is_label(job.source, pixels):
-                    outcome.skipped.append(job.source)
-                else:
-                    write = segment(job, pixels)
-                    del pixels
-                    writing.append(writers.submit(write))
-            while len(writing) > (WRITERS if following and not is_large else 0):
-                writing.popleft().result()
-            advance()
+    workers = min(math.gcd(torch.get_num_threads(), MAX_WORKERS), len(jobs))
+    running: deque[Future[None]] = deque()
 
+    def wait_until(count: int) -> None:
+        while len(running) > count:
+            running.popleft().result()
+
+    def start(job: _Job) -> None:
+        try:
+            pixels = read_pixels(job.source)
+        except InputError as error:
+            outcome.failures.append(str(error))
+            return
+        if job.source not in given and is_label(job.source, pixels):
+            outcome.skipped.append(job.source)
+            return
+        outcome.written.append(job.mask)
+        if pixels[..., 0].size > LARGE:
+            wait_until(0)
+            write = segment(job, pixels)
+            del pixels
+            write()
+        else:
+            running.append(pool.submit(lambda image: segment(job, image)(), pixels))
+            wait_until(workers + 1)
+
+    with progress("predict", len(jobs)) as advance, sharing_threads(workers) as pool:
+        for job in jobs:
+            start(job)
+            advance()
+        wait_until(0)
+
+    outcome.empty.extend(path for path in paths if path in empty)
     if entries:
         settings = f"threshold {cut:g}" + ", averaged over flips" * flips
         write_report(folder / REPORT, entries, f"{predictor.folder}, {settings}", outcome.failures)

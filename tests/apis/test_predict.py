@@ -209,32 +209,32 @@ def test_the_report_stands_alone_with_the_least_certain_first_and_names_as_text(
     assert f"<th>area_um2</th><td>{area:,}</td>" in page
 
 
-def test_writing_overlaps_the_network_but_large_images_are_held_one_at_a_time(model, monkeypatch):
-    for name in "bc":
-        write_image(Path(f"in/{name}.png"), scene()[0])
-    events, third_read = [], threading.Event()
+def test_images_share_the_cores_but_a_large_one_is_held_alone_with_all(model, monkeypatch):
+    write_image(Path("in/b.png"), scene()[0])
+    predictor, events, together = curvtool.load(model), [], threading.Barrier(2)
 
     def reading(path):
         events.append(f"read {path.stem}")
-        if path.stem == "c":
-            third_read.set()
         return decode(path)
 
     def writing(path, pixels):
         if path.suffix == ".jpg":
-            third_read.wait(patience)
-            events.append(f"write {path.stem}")
+            together.wait(10)
+            events.append(f"write {path.stem} on {torch.get_num_threads()}")
 
     monkeypatch.setattr(predict, "read_pixels", reading)
     monkeypatch.setattr(predict, "write_image", writing)
-    patience = 10
-    predict.predict_files(curvtool.load(model), ["in"], "out")
-    assert events[:3] == ["read a", "read b", "read c"]
+    torch.set_num_threads(2)
+    try:
+        predict.predict_files(predictor, ["in"], "out")
+        assert sorted(events) == ["read a", "read b", "write a on 1", "write b on 1"]
 
-    events, third_read, patience = [], threading.Event(), 0.05
-    monkeypatch.setattr(predict, "LARGE", 1000)
-    predict.predict_files(curvtool.load(model), ["in"], "out")
-    assert events == [f"{verb} {name}" for name in "abc" for verb in ("read", "write")]
+        events, together = [], threading.Barrier(1)
+        monkeypatch.setattr(predict, "LARGE", 1000)
+        predict.predict_files(predictor, ["in"], "out")
+        assert events == ["read a", "write a on 2", "read b", "write b on 2"]
+    finally:
+        torch.set_num_threads(1)
 
 
 @pytest.mark.parametrize("zoom", [1, 0.841])
