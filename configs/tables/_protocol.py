@@ -12,7 +12,6 @@ drive = dict(
 octa500 = dict(
     title="OCTA500",
     traced=[str(10000 + number) for number in (12, 3, 42, 43, 50, 102, 149, 175, 184, 199)],
-    dev=[str(number) for number in range(10201, 10211)],
     dev_split="val",
     images=200,
     skeleton_minutes=4.5,

@@ -15,12 +15,13 @@ from curvtool.apis.test import score as score_model
 from curvtool.apis.train import run_plan
 from curvtool.cache import entries, partial_of
 from curvtool.console import say
-from curvtool.datasets.sources import Sample, zoomed
+from curvtool.datasets.sources import zoomed
 from curvtool.device import default_device
 from curvtool.evaluation.scores import describe_protocol, score, summarize
 from curvtool.files import read_json, write_json
 from curvtool.geometry import resize
-from curvtool.images import to_uint8, write_image
+from curvtool.images import read_image, to_uint8, write_image
+from curvtool.pairing import output_names
 from curvtool.pictures import overlay
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.training import Train
@@ -63,49 +64,48 @@ def _train(run: Run, plan: Plan, folder: Path) -> Learned:
 def _fit(run: Run, plan: Plan, folder: Path) -> Learned:
     """As a user would: `fit` gets files, and nothing of the data set's config."""
     row, inputs = run.row, folder / "inputs"
-    traces, others = DATASETS.build(plan["traces"]), DATASETS.build(plan["unlabelled"])
+    is_altered = row.invert or row.rescale != 1
 
     def altered(image: np.ndarray) -> np.ndarray:
-        return to_uint8(1 - image if row.invert else image)
+        return to_uint8(zoomed(1 - image if row.invert else image, row.rescale))
 
-    def saved(sample: Sample, kind: str, pixels: np.ndarray) -> Path:
-        write_image(path := inputs / kind / f"{sample['name']}.png", pixels)
-        return path
-
-    is_altered = row.invert or row.rescale != 1
-    for index in range(len(traces)):
-        sample = traces[index]
-        saved(sample, "traces", sample["skeleton"])
-        if is_altered:
-            saved(sample, "images", altered(sample["image"]))
-        else:
-            source = traces.cases[index].image
-            (inputs / "images").mkdir(exist_ok=True)
-            shutil.copyfile(source, inputs / "images" / (sample["name"] + "".join(source.suffixes)))
-    unlabelled = others.files()
+    # The file that `fit` gets for each training image, the traced ones among them.
+    files = {path: path for path in DATASETS.build(plan["unlabelled"]).files()}
     if is_altered:
-        samples = (others[index] for index in range(len(others)))
-        unlabelled = [saved(one, "unlabelled", altered(one["image"])) for one in samples]
+        for path, name in zip(files, output_names(list(files)), strict=True):
+            files[path] = inputs / "altered" / f"{name}.png"
+            write_image(files[path], altered(read_image(path)))
     model = fit(
-        inputs / "images",
-        inputs / "traces",
-        unlabelled,
-        folder / "model",
+        *_traced_files(DATASETS.build(plan["traces"]), files, inputs),
+        unlabeled=list(files.values()),
+        output=folder / "model",
         seed=plan["seed"],
         overwrite=True,
         overrides=run.fit_options,
     )
-    fitted = Plan(read_json(folder / "model" / RECORDS / "config.json")).with_targets()
-    if is_altered:
-        shutil.rmtree(inputs / "unlabelled")
 
     def predict(image: np.ndarray) -> np.ndarray:
-        seen = altered(zoomed(image, row.rescale)) if is_altered else image
+        seen = altered(image) if is_altered else image
         if row.rescale == 1:
             return model.predict(seen)
         return resize(model.probability(seen), image.shape[:2]) > model.threshold
 
+    fitted = Plan(read_json(folder / "model" / RECORDS / "config.json")).with_targets()
     return fitted, lambda: _score(predict, plan, folder)
+
+
+def _traced_files(traces: Any, files: dict[Path, Path], folder: Path) -> tuple[Path, Path]:
+    """An image and its simulated trace; for several, a folder of each."""
+    images = [files[case.image] for case in traces.cases]
+    paths = [folder / "traces" / f"{name}.png" for name in output_names(images)]
+    for index, path in enumerate(paths):
+        write_image(path, traces[index]["skeleton"])
+    if len(images) == 1:
+        return images[0], paths[0]
+    (folder / "images").mkdir(exist_ok=True)
+    for image in images:
+        shutil.copyfile(image, folder / "images" / image.name)
+    return folder / "images", folder / "traces"
 
 
 def _sato(run: Run, plan: Plan, folder: Path) -> Learned:

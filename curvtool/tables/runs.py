@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from curvtool.apis.fit import CONFIG as FIT_CONFIG
-from curvtool.errors import InputError
+from curvtool.errors import CurvtoolError, InputError
 from curvtool.files import digest
 from curvtool.pipeline.config import PACKAGED, load_config, override, suggestion
 from curvtool.pipeline.plan import Plan
@@ -69,7 +69,7 @@ class Planner:
         self, table: Table, options: Mapping[str, Any], scale: float = 1.0, dev: bool = False
     ) -> None:
         self.table, self.options, self.scale, self.dev = table, dict(options), scale, dev
-        self._digest = cache(digest)
+        self._digest, self._known = cache(digest), set[str]()
         self._entries = cache(lambda bases: set(compose(bases, {})))
 
     def cells(self) -> list[Cell]:
@@ -82,14 +82,14 @@ class Planner:
                 cell.runs = list({run.name: run for run in runs}.values())
             except AbsentError as error:
                 cell.absent = str(error)
-            except InputError as error:
-                cell.error = str(error)
+            except Exception as error:  # A component's constructor can raise anything.
+                cell.error = one_line(error)
         runs = [run for cell in cells for run in cell.runs]
         read = {key for run in runs for key in run.options}
         if runs and (unread := [key for key in self.options if key not in read]):
-            raise InputError(
-                f"--cfg-options {unread[0]}: no row reads it{suggestion(unread[0], read)}"
-            )
+            broken = [f" ({one.row.label} cannot run: {one.error})" for one in cells if one.error]
+            hint = broken[0] if broken else suggestion(unread[0], self._known)
+            raise InputError(f"--cfg-options {unread[0]}: no row reads it{hint}")
         return cells
 
     def _runs(self, dataset: str, row: Row) -> Iterator[Run]:
@@ -109,11 +109,11 @@ class Planner:
         for traced, offset in itertools.product([[n] for n in names] or [config["traced"]], seeds):
             plan = Plan(copy.deepcopy(config) | dict(traced=traced))
             plan.config["seed"] += offset
-            identity = [fit_key, row.invert, *self._identity(plan, method)]
+            plugins = plan.config.get("custom_imports")
+            identity = [fit_key, row.invert, plugins, *self._identity(plan, method)]
             key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:10]
             plan.refuse_unread(name for name in row.options if name in given)
-            listed = traced if isinstance(traced, list | tuple) else [traced]
-            shown = "+".join(map(str, listed)) if _reads(plan, "traced") else ""
+            shown = "+".join(_names(traced)) if _reads(plan, "traced") else ""
             seed = plan["seed"] if _reads(plan, "seed") else None
             words = [Path(dataset).stem, Path(method).stem, shown[:20], key]
             name = re.sub(r"[^\w+-]", "_", "-".join(filter(None, words)))
@@ -123,6 +123,7 @@ class Planner:
     def _load(self, bases: tuple[Path, ...], options: dict, row: Row) -> tuple[dict, dict]:
         """The config, and those of the options that it has a place for."""
         entries = {*self._entries(bases), "custom_imports"}
+        self._known |= entries - self.options.keys()
         given = {k: v for k, v in options.items() if k in row.options or _top(k) in entries}
         return compose(bases, given), given
 
@@ -131,20 +132,20 @@ class Planner:
         if not layout.root.is_dir():
             raise AbsentError(f"{layout.root}: no such folder")
         changes: dict[str, Any] = {"traces.erase": row.erase} if row.erase else {}
-        if row.method == FIT:
+        if row.method in VIEWS:
             changes["zoom"] = row.rescale
         if row.method == SATO:
             changes["labelled.names"] = "@traced"
         if self.dev:
-            # Copies of a data set differ in which images they hold.
-            wanted = set(map(str, protocol.dev))
-            names = [case.name for case in layout.cases(protocol.dev_split) if case.name in wanted]
+            names = [case.name for case in layout.cases(protocol.dev_split)]
+            if protocol.dev_split == "train":  # Copies of a data set differ in what they hold.
+                names = [name for name in names if name in _names(list(protocol.dev))]
             if not names:
                 raise InputError(f"{layout.root}: has none of the protocol's development images")
             changes["test_dataloader.dataset.split"] = protocol.dev_split
             changes["test_dataloader.dataset.names"] = names
             if protocol.dev_split == "train":
-                changes["held_out"] = list(dict.fromkeys([*map(str, config["held_out"]), *names]))
+                changes["held_out"] = list(dict.fromkeys([*_names(config["held_out"]), *names]))
         for key, value in changes.items():
             override(config, key, value)
 
@@ -183,8 +184,16 @@ class Planner:
             yield plan["polarity"]
 
 
+def one_line(error: Exception) -> str:
+    return " ".join((str(error) if isinstance(error, CurvtoolError) else repr(error)).splitlines())
+
+
 def _top(key: str) -> str:
     return key.partition(".")[0]
+
+
+def _names(value: Any) -> list[str]:
+    return [str(name) for name in (value if isinstance(value, list) else [value])]
 
 
 def _reads(plan: Plan, key: str) -> bool:

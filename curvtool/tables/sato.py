@@ -24,6 +24,12 @@ def ridges(image: np.ndarray, sigmas: Sequence[float], dark: bool) -> np.ndarray
     return np.stack([sato(grey, [sigma], black_ridges=dark) for sigma in sigmas]) * ~outside
 
 
+def strength(planes: np.ndarray) -> np.ndarray:
+    """The strongest scale, over its mean, so that one threshold suits images of any contrast."""
+    response = planes.max(axis=0)
+    return response / response[response > 0].mean() if response.any() else response
+
+
 @dataclass(frozen=True)
 class SatoFilter:
     sigmas: Sequence[float]
@@ -35,11 +41,11 @@ class SatoFilter:
         cls, images: Sequence[np.ndarray], masks: Sequence[np.ndarray], dark: bool
     ) -> "SatoFilter":
         """The run of neighbouring `SIGMAS`, and the threshold, with the best Dice on these."""
-        planes = np.hstack([ridges(i, SIGMAS, dark).reshape(len(SIGMAS), -1) for i in images])
+        planes = [ridges(image, SIGMAS, dark) for image in images]
         truth = np.concatenate([mask.ravel() for mask in masks])
         candidates = []
         for first, last in combinations_with_replacement(range(len(SIGMAS)), 2):
-            response = planes[first : last + 1].max(axis=0)
+            response = np.concatenate([strength(p[first : last + 1]).ravel() for p in planes])
             order = np.argsort(-response)
             dice = 2 * np.cumsum(truth[order]) / (np.arange(1, len(order) + 1) + truth.sum())
             threshold = float(response[order[dice.argmax()]])
@@ -47,4 +53,4 @@ class SatoFilter:
         return max(candidates, key=lambda candidate: candidate[0])[1]
 
     def predict(self, image: np.ndarray) -> np.ndarray:
-        return ridges(image, self.sigmas, self.dark).max(axis=0) > self.threshold
+        return strength(ridges(image, self.sigmas, self.dark)) > self.threshold

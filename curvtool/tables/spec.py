@@ -28,7 +28,10 @@ def _is_list(value: Any, kind: Any) -> bool:
 
 @dataclass(frozen=True)
 class Protocol:
-    """How a data set is used. `images` counts its training split; times are minutes an image."""
+    """How a data set is used. `images` counts its training split; times are minutes an image.
+
+    The development images are those named in `dev`, or with `dev_split="val"` all of that split.
+    """
 
     title: str = ""
     traced: Sequence[str] = ()
@@ -118,6 +121,8 @@ class Table:
     def published(self, row: Row, dataset: str) -> dict[str, float]:
         figures = row.published.get(dataset, ())
         listed = figures if isinstance(figures, Sequence) else [figures]
+        if len(listed) > len(self.published_scores):
+            raise InputError(f"row {row.label!r} has more figures than published_scores names")
         return dict(zip(self.published_scores, listed, strict=False))
 
     def selected(self, datasets: Sequence[str] = (), rows: Sequence[str] = ()) -> "Table":
@@ -174,6 +179,8 @@ def _table(path: Path, entries: dict[str, Any]) -> Table:
     if unknown := [name for name in named if name not in table.datasets]:
         raise InputError(f"{unknown[0]} is named, but is not among the table's datasets")
     for dataset in table.datasets:
+        for row in table.rows:
+            table.published(row, dataset)
         labels = [row.label for row in table.rows_of(dataset)]
         if twice := [label for label in labels if labels.count(label) > 1]:
             raise InputError(f"two rows are labelled {twice[0]!r}")

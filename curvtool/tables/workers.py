@@ -18,9 +18,8 @@ import torch
 from filelock import FileLock
 from mmengine.utils import import_modules_from_strings
 
-from curvtool.errors import CurvtoolError
 from curvtool.tables.perform import RESULT, perform
-from curvtool.tables.runs import Run
+from curvtool.tables.runs import Run, one_line
 
 OUTPUT, ERROR = "output.txt", "error.txt"
 # An optimizer imports the last on its first use.
@@ -81,6 +80,5 @@ def _work(run: Run, folder: Path, threads: int, environment: dict[str, str]) -> 
                 perform(run, folder)
         except Exception as error:
             traceback.print_exc()
-            cause = str(error) if isinstance(error, CurvtoolError) else repr(error)
-            (folder / ERROR).write_text(" ".join(cause.splitlines()), encoding="utf-8")
+            (folder / ERROR).write_text(one_line(error), encoding="utf-8")
             sys.exit(1)
