@@ -3,7 +3,7 @@ datasets = ["drive"]
 options = {
     "train_cfg.max_iters": 200,
     "train_dataloader.dataset.size": 64,
-    "optim_wrapper.optimizer.lr": 1e-3,
+    "optim_wrapper.optimizer.lr": 3e-3,
 }
 _networks = "UNet IterNet CS2Net UTNet EfficientUNet TransformerUNet MedFormer SwinUNet TransUNet"
 rows = [

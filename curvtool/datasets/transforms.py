@@ -10,6 +10,8 @@ from mmcv.transforms import BaseTransform
 from curvtool.geometry import dilate, random_corner
 from curvtool.registry import TRANSFORMS
 
+FOCUS_TRIES = 8
+
 
 def _is_inside(matrix: np.ndarray, size: int, shape: tuple[int, int]) -> bool:
     half = (size - 1) / 2
@@ -31,16 +33,21 @@ class RandomPatch(BaseTransform):
         flip: mirror, and turn by quarter turns.
         rotate: the probability of a turn by any angle.
         zoom: the range of magnification of such a turned patch.
+        focus: the probability that a patch is placed on a curve of the sample's `label`.
     """
 
     def __init__(
-        self, flip: bool = True, rotate: float = 0.0, zoom: Sequence[float] = (1, 1)
+        self,
+        flip: bool = True,
+        rotate: float = 0.0,
+        zoom: Sequence[float] = (1, 1),
+        focus: float = 0.0,
     ) -> None:
-        self.flip, self.rotate, self.zoom = flip, rotate, np.log(zoom)
+        self.flip, self.rotate, self.zoom, self.focus = flip, rotate, np.log(zoom), focus
 
     def transform(self, results: dict) -> dict:
         size, shape = results["size"], results["image"].shape[:2]
-        matrix, is_exact = self._placement(shape, size, results["rng"])
+        matrix, is_exact = self._placement(self._corner(results), size, results["rng"])
         flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if is_exact else cv2.INTER_LINEAR)
 
         def cut(array: np.ndarray, border: int = cv2.BORDER_REFLECT) -> np.ndarray:
@@ -60,11 +67,21 @@ class RandomPatch(BaseTransform):
             results["weight"] = cut(weight, cv2.BORDER_CONSTANT).astype(np.float32, copy=False)
         return results
 
+    def _corner(self, sample: dict) -> list[int]:
+        size, rng = sample["size"], sample["rng"]
+        is_focused = self.focus and "label" in sample and rng.random() < self.focus
+        for _ in range(FOCUS_TRIES):
+            corner = random_corner(sample["image"].shape, (size, size), rng)
+            middle = tuple(slice(max(at + size // 6, 0), at + size - size // 6) for at in corner)
+            if not is_focused or sample["label"][middle].max() > 0.5:
+                break
+        return corner
+
     def _placement(
-        self, shape: tuple[int, int], size: int, rng: np.random.Generator
+        self, corner: list[int], size: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, bool]:
         """From the patch's (x, y) to the image's, and whether pixels land on pixels."""
-        centre = [start + (size - 1) / 2 for start in random_corner(shape, (size, size), rng)[::-1]]
+        centre = [start + (size - 1) / 2 for start in corner[::-1]]
         is_exact = rng.random() >= self.rotate
         angle = rng.integers(4) * np.pi / 2 * self.flip if is_exact else rng.uniform(0, 2 * np.pi)
         shrink = 1 if is_exact else np.exp(-rng.uniform(*self.zoom))

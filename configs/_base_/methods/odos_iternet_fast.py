@@ -6,5 +6,5 @@ model = dict(
         _delete_=True, type="IterNet", widths=(16, 32, 64, 128), batch_norm=True, dropout=0
     ),
 )
-train_dataloader = dict(batch_size=12, dataset=dict(size=64))
-train_cfg = dict(max_iters=1200)
+train_dataloader = dict(batch_size=6)
+train_cfg = dict(max_iters=1000)

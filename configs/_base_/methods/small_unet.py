@@ -17,9 +17,6 @@ model = dict(
         type="BatchAugment", transforms=[dict(type="ColourJitter", noise=0.015)]
     ),
 )
-optim_wrapper = dict(
-    type="AutocastOptimWrapper",
-    optimizer=dict(type="AdamW", lr=4e-3, weight_decay=0.02, fused=True),
-)
+optim_wrapper = dict(type="AutocastOptimWrapper", optimizer=dict(type="ConvMuon", lr=8e-3))
 param_scheduler = [dict(type="WarmCosineLR")]
 patch_pipeline = [dict(type="RandomPatch", rotate=0.5, zoom=(0.8, 1.3))]

@@ -10,4 +10,5 @@ train_dataloader = dict(
         pipeline="@patch_pipeline",
     ),
 )
-train_cfg = dict(type="StepLoop", max_iters=3000)
+train_cfg = dict(type="StepLoop", max_iters=4000)
+patch_pipeline = [dict(type="RandomPatch", rotate=0.5, zoom=(0.8, 1.3), focus=0.5)]
