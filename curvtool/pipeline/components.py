@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from mmengine.registry import OPTIMIZERS, Registry
+from mmengine.registry import Registry
 
 from curvtool import registry
 from curvtool.errors import InputError
@@ -22,7 +22,7 @@ SELF_CONTAINED = (
 REGISTRIES = (
     *SELF_CONTAINED,
     *(registry.MODELS, registry.METRICS, registry.HOOKS, registry.LOOPS, registry.OPTIM_WRAPPERS),
-    *(registry.PARAM_SCHEDULERS, OPTIMIZERS),
+    *(registry.PARAM_SCHEDULERS, registry.OPTIMIZERS),
 )
 # MMEngine's optimizer builder takes these out of a wrapper's config.
 BUILDER_KEYS = ("paramwise_cfg", "constructor")
