@@ -177,3 +177,53 @@ def test_an_unusable_array_is_refused(array, cause):
 def test_a_mask_is_written_as_0_and_255(tmp_path):
     write_image(tmp_path / "new" / "a.png", MASK)
     assert np.array_equal(images.decode(tmp_path / "new" / "a.png")[..., 0], MASK * 255)
+
+
+def test_twelve_bits_in_a_colour_ppm_are_not_cut_to_four(tmp_path):
+    path = save(tmp_path / "a.ppm", b"P6 53 37 65535\n" + RGB12.astype(">u2").tobytes())
+    np.testing.assert_allclose(read_image(path), RGB / 255, atol=0.001)
+
+
+def test_a_file_reaches_no_reader_but_those_of_the_stated_formats(tmp_path):
+    Image.fromarray(RGB).save(tmp_path / "a.png", "EPS")
+    with pytest.raises(InputError, match=r"a\.png: cannot be read as an image \(it is no PNG"):
+        read_image(tmp_path / "a.png")
+
+
+def test_a_one_bit_file_holds_only_the_bytes_0_and_1(tmp_path):
+    assert images.decode(save(tmp_path / "a.png", MASK)).view(np.uint8).max() == 1
+
+
+def test_a_tiffs_thumbnail_is_passed_over_wherever_it_stands(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        tiff.write(GREY[::4, ::4], subfiletype=1)
+        tiff.write(GREY)
+    assert np.array_equal(images.decode(tmp_path / "a.tif")[..., 0], GREY)
+
+
+@pytest.mark.parametrize(
+    ("pages", "options", "cause"),
+    [(5, dict(imagej=True, truncate=True), "stack of 5"), (300, {}, "stack of 100 or more")],
+)
+def test_a_large_stack_is_refused_from_its_first_pages(tmp_path, pages, options, cause):
+    tifffile.imwrite(tmp_path / "a.tif", np.zeros((pages, 8, 8), np.uint8), **options)
+    with pytest.raises(InputError, match=cause):
+        read_image(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("mode", ["CMYK", "LAB", "YCbCr"])
+def test_a_tiff_in_another_colour_space_is_refused(tmp_path, mode):
+    Image.new(mode, (8, 8)).save(tmp_path / "a.tif")
+    with pytest.raises(InputError, match="save it as RGB or grey"):
+        read_image(tmp_path / "a.tif")
+
+
+def test_an_array_past_the_limit_is_refused():
+    with pytest.raises(InputError, match="the array: 20000x20000 is above the limit"):
+        read_image(np.broadcast_to(np.uint8(0), (20_000, 20_000)))
+
+
+def test_an_opaque_mask_with_a_transparent_corner_is_read_by_its_colours():
+    pixels = two_valued((0, 0, 0, 255), (255, 255, 255, 255))
+    pixels[-3:, :3] = (255, 255, 255, 0)
+    assert np.array_equal(read_mask(pixels), MASK)

@@ -1,10 +1,11 @@
 """Traces that other tools save as coordinates: LabelMe's JSON, and Fiji's ROIs."""
 
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from roifile import ROI_TYPE, ImagejRoi, roiread
+from roifile import ROI_TYPE, ImagejRoi
 from skimage.draw import line
 
 from curvtool.errors import InputError
@@ -18,12 +19,14 @@ _LABELME_LINES = ("line", "linestrip")
 _FIJI_LINES = (ROI_TYPE.LINE, ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE)
 # How far a point may lie off the image, as a share of its size, before the trace is another's.
 _OVERSHOOT = 0.05
+MAX_BYTES = 100_000_000
 
 
 def draw_vector_trace(path: Path, shape: tuple[int, int]) -> np.ndarray:
     """The file's lines, one pixel wide, on an image of `shape`. Other shapes are passed over."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
+    _check_bytes(path, path.stat().st_size)
     is_labelme = path.suffix.lower() == ".json"
     try:
         lines = list(_labelme_lines(path, shape) if is_labelme else _fiji_lines(path))
@@ -54,6 +57,14 @@ def draw_vector_trace(path: Path, shape: tuple[int, int]) -> np.ndarray:
     return canvas[margin[0] : -margin[0], margin[1] : -margin[1]]
 
 
+def _check_bytes(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{path}: holds {size // 10**6} MB, above the limit of {MAX_BYTES // 10**6} MB for a "
+            "trace; save it without the image's data"
+        )
+
+
 def _labelme_lines(path: Path, shape: tuple[int, int]) -> Iterator[np.ndarray]:
     document = read_json(path)
     items = document["shapes"]
@@ -68,8 +79,20 @@ def _labelme_lines(path: Path, shape: tuple[int, int]) -> Iterator[np.ndarray]:
             yield np.array([(x, y) for x, y in item["points"]], float).reshape(-1, 2)
 
 
+def _roi_files(path: Path) -> Iterator[bytes]:
+    """roifile's own reader stumbles over the folders and `._` files of an archive made by hand."""
+    if path.suffix.lower() == ".roi":
+        yield path.read_bytes()
+        return
+    with zipfile.ZipFile(path) as archive:
+        members = [m for m in archive.infolist() if Path(m.filename.lower()).match("[!.]*.roi")]
+        _check_bytes(path, sum(member.file_size for member in members))
+        for member in members:
+            with archive.open(member) as file:
+                yield file.read(member.file_size)  # Or it would unpack all before it counts.
+
+
 def _fiji_lines(path: Path) -> Iterator[np.ndarray]:
-    rois = roiread(path)
-    for roi in [rois] if isinstance(rois, ImagejRoi) else rois:
+    for roi in map(ImagejRoi.frombytes, _roi_files(path)):
         if roi.roitype in _FIJI_LINES:
             yield np.asarray(roi.coordinates(), float)

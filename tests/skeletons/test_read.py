@@ -1,4 +1,5 @@
 import json
+import zipfile
 from itertools import pairwise
 
 import cv2
@@ -161,3 +162,12 @@ def test_fiji_lines_are_drawn(tmp_path):
     roiwrite(tmp_path / "one.roi", segmented)
     assert np.array_equal(read_skeleton(tmp_path / "RoiSet.zip", SHAPE), LINES)
     assert np.array_equal(read_skeleton(tmp_path / "one.roi", SHAPE)[:45], LINES[:45])
+
+
+def test_an_archive_of_rois_made_by_hand_is_read_without_its_clutter(tmp_path):
+    roi = ImagejRoi(roitype=ROI_TYPE.LINE, x1=20, y1=75, x2=100, y2=55).tobytes()
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.mkdir("rois")
+        archive.writestr("rois/one.roi", roi)
+        archive.writestr("__MACOSX/rois/._one.roi", "clutter")
+    assert np.array_equal(read_skeleton(tmp_path / "a.zip", SHAPE)[45:], LINES[45:])
