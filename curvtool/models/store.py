@@ -1,6 +1,7 @@
 """A saved model: a folder of `model.json` and `weights.safetensors`, which executes nothing."""
 
-import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,14 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from curvtool.errors import InputError
-from curvtool.files import atomic, read_json, write_json
+from curvtool.files import atomic, read_json, write_bytes, write_json
+from curvtool.models.vetting import check_harmless
 from curvtool.registry import MODELS
 
 FORMAT_VERSION = 1
 DESCRIPTION = "model.json"
 WEIGHTS = "weights.safetensors"
+MAX_DESCRIPTION_BYTES = 1_000_000
 
 
 def plain_state(model: nn.Module) -> dict[str, Tensor]:
@@ -37,71 +40,81 @@ def load_plain_state(model: nn.Module, state: dict[str, Tensor]) -> None:
     model.load_state_dict({names.get(key, key): value for key, value in state.items()})
 
 
+def _write(folder: Path, weights: bytes, description: dict) -> None:
+    """The description goes first and comes back last, so a folder that has one is whole.
+
+    Both files are on the disk before that, so a full disk leaves an earlier model as it was.
+    """
+    with atomic(folder / DESCRIPTION) as new_description, atomic(folder / WEIGHTS) as new_weights:
+        write_bytes(new_weights, weights)
+        write_json(new_description, description)
+        (folder / DESCRIPTION).unlink(missing_ok=True)
+
+
 def save_model(model: Any, folder: Path, **facts: Any) -> None:
-    """The description goes last, so a folder that has one is whole."""
-    with atomic(folder / WEIGHTS) as temporary:
-        temporary.write_bytes(save(plain_state(model)))
     config = dict(type=type(model).__name__, **model.portable_config())
-    write_json(folder / DESCRIPTION, dict(format_version=FORMAT_VERSION, model=config, **facts))
+    description = dict(format_version=FORMAT_VERSION, model=config, **facts)
+    _write(folder, save(plain_state(model)), description)
 
 
 def copy_model(source: Path, target: Path, **facts: Any) -> None:
     description = read_description(source) | facts
-    with atomic(target / WEIGHTS) as temporary:
-        shutil.copyfile(source / WEIGHTS, temporary)
-        (target / DESCRIPTION).unlink(missing_ok=True)
-    write_json(target / DESCRIPTION, description)
+    _write(target, (source / WEIGHTS).read_bytes(), description)
 
 
 def read_description(folder: Path) -> dict:
     path = folder / DESCRIPTION
     if not path.is_file():
         raise InputError(f"{folder}: is not a curvtool model (it has no {DESCRIPTION})")
+    if path.stat().st_size > MAX_DESCRIPTION_BYTES:
+        raise InputError(f"{path}: is too large to describe a model")
     try:
         description = read_json(path)
-        is_newer, _ = description["format_version"] > FORMAT_VERSION, description["model"]["type"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: is damaged ({error!r})") from error
-    if is_newer:
-        raise InputError(
-            f"{path}: has format {description['format_version']}, and this curvtool reads up to "
-            f"{FORMAT_VERSION}; upgrade curvtool"
-        )
-    return description
-
-
-def _check_types(config: Any, path: Path) -> None:
-    """MMEngine imports and calls any dotted name that it is given as a type or a scope."""
-    if isinstance(config, dict):
-        name = config.get("type")
-        if "_scope_" in config or ("type" in config and str(name) not in MODELS.module_dict):
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is damaged ({error})") from error
+    match description:
+        case {"format_version": int(version)} if version > FORMAT_VERSION:
             raise InputError(
-                f"{path}: needs {name!r}, which is not registered; if it is a plugin that you "
-                "trust, import its module first (on the command line, --plugin MODULE)"
+                f"{path}: has format {version}, and this curvtool reads up to {FORMAT_VERSION}; "
+                "upgrade curvtool"
             )
-        config = list(config.values())
-    if isinstance(config, list):
-        for item in config:
-            _check_types(item, path)
+        case {"format_version": int(), "model": {"type": str()}}:
+            # Nor a pipe or a device, on which reading would never end.
+            if not (folder / WEIGHTS).is_file():
+                raise InputError(f"{folder}: is not a whole model (it has no file {WEIGHTS})")
+            return description
+    raise InputError(f"{path}: is damaged, or is not curvtool's (it lacks a format or a model)")
 
 
-def load_weights(model: nn.Module, folder: Path) -> None:
+def _cause(error: Exception) -> str:
+    return " ".join(str(error).split())[:200]
+
+
+@contextmanager
+def _reading_weights(folder: Path) -> Iterator[None]:
     try:
-        load_plain_state(model, load_file(folder / WEIGHTS))
+        yield
     except (SafetensorError, OSError, RuntimeError) as error:
-        cause = " ".join(str(error).split())[:200]
         raise InputError(
-            f"{folder / WEIGHTS}: does not hold this model's weights ({cause})"
+            f"{folder / WEIGHTS}: does not hold this model's weights ({_cause(error)})"
         ) from error
 
 
+def load_weights(model: nn.Module, folder: Path) -> None:
+    with _reading_weights(folder):
+        load_plain_state(model, load_file(folder / WEIGHTS))
+
+
 def load_model(folder: Path, device: torch.device) -> Any:
-    config = read_description(folder)["model"]
-    MODELS.import_from_location()
-    _check_types(config, folder / DESCRIPTION)
+    path, config = folder / DESCRIPTION, read_description(folder)["model"]
+    with _reading_weights(folder):
+        state = load_file(folder / WEIGHTS)
     try:
+        values = sum(tensor.numel() for tensor in state.values())
+        check_harmless(config, len(state), values)
         model = MODELS.build(config)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{folder / DESCRIPTION}: describes no valid model ({error})") from error
-    load_weights(model, folder)
+    except Exception as error:  # Constructors raise many unrelated types on senseless arguments.
+        raise InputError(f"{path}: cannot be loaded ({_cause(error)})") from error
+    with _reading_weights(folder):
+        load_plain_state(model, state)
     return model.to(device).to(memory_format=torch.channels_last).eval()

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from curvtool.errors import InputError
 
 LAMA_SOURCE = "get LaMa's best.ckpt from https://github.com/advimman/lama"
+MAX_LAMA_BLOCKS = 36
 
 
 class _Inert:
@@ -23,19 +24,33 @@ class _Inert:
         return OrderedDict()  # the one type that torch's safe reader both fills and builds
 
 
+def _check_bytes(path: Path, size: int) -> None:
+    """torch saves without compression, so honest content is never larger than its file."""
+    if size > path.stat().st_size:
+        raise InputError(f"{path}: would unpack to {size:,} bytes, more than the file holds")
+
+
 def read_tensors(path: Path, source: str) -> dict[str, Tensor]:
     """The tensors of a safetensors file or a torch checkpoint. `source` says where to get one."""
+    path = path.expanduser()
     if not path.is_file():
         raise InputError(f"{path}: no such file; {source}")
     try:
         if path.suffix == ".safetensors":
             return load_file(path)
         is_zip = zipfile.is_zipfile(path)  # torch cannot list the classes of its older format
+        if is_zip:
+            with zipfile.ZipFile(path) as archive:
+                _check_bytes(path, sum(member.file_size for member in archive.infolist()))
         foreign = torch.serialization.get_unsafe_globals_in_checkpoint(path) if is_zip else []
         with torch.serialization.safe_globals([(_Inert, name) for name in foreign]):
             content = torch.load(path, map_location="cpu", weights_only=True, mmap=is_zip)
         state = content.get("state_dict", content)
-        return {name: value for name, value in state.items() if isinstance(value, Tensor)}
+        tensors = {str(name): value for name, value in state.items() if isinstance(value, Tensor)}
+        _check_bytes(path, max((tensor.nbytes for tensor in tensors.values()), default=0))
+        return tensors
+    except InputError:
+        raise
     except Exception as error:  # readers raise many unrelated types on damaged files
         cause = "is neither safetensors nor a checkpoint that can be read without running its code"
         raise InputError(f"{path}: {cause}; {source}") from error
@@ -71,6 +86,8 @@ def read_lama(path: Path) -> tuple[dict[str, Tensor], int]:
         if name.startswith(f"{prefix}model.")
     }
     blocks = {match[1] for name in state if (match := re.match(r"model\.(\d+)\.conv1\.", name))}
+    if len(blocks) > MAX_LAMA_BLOCKS:  # Each is built before the file's shapes are checked.
+        raise InputError(f"{path}: names {len(blocks)} blocks, where LaMa has 9 or 18")
     return state, len(blocks)
 
 
@@ -87,7 +104,7 @@ def frozen_timm(
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)  # every rank gets the same network
             network = timm.create_model(name, pretrained and weights is None, **options)
-    except (OSError, RuntimeError, TypeError) as error:
+    except Exception as error:  # the hub and its HTTP client raise many unrelated types
         cause = str(error).partition("\n")[0]
         raise InputError(f"{name}: cannot be loaded ({cause}); {source}") from error
     if weights is not None:
