@@ -58,6 +58,8 @@ def test(
 def score(test_set: tuple[dict, Any], model: Path, work_dir: Path) -> dict | None:
     loader, evaluator = test_set
     predictor = Predictor(model, default_device())
+    if predictor.partial:
+        warn(f"{model} is partial: its training was interrupted")
     claim(work_dir)
     weights, results = digest(model / WEIGHTS)[:8], work_dir / "test_results"
     if model.resolve() != (work_dir / "model").resolve():

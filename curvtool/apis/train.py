@@ -1,5 +1,6 @@
 """Run a config: build what it needs, and leave a model."""
 
+import hashlib
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,15 +8,15 @@ from typing import Any
 
 from mmengine.dist import is_main_process
 
+from curvtool import cache
 from curvtool.apis.test import check_test_set, score
-from curvtool.apis.work_dir import claim, default_work_dir
-from curvtool.cache import partial_of
+from curvtool.apis.work_dir import check_model_dir, claim, default_work_dir
 from curvtool.console import duration, say
 from curvtool.engine.ranks import wait_for_all
-from curvtool.files import PathLike, digest, write_json
+from curvtool.files import PathLike, digest, remove_leftovers, write_json
 from curvtool.models import store
 from curvtool.pipeline.config import load_config
-from curvtool.pipeline.execute import check_inputs, execute
+from curvtool.pipeline.execute import check_inputs, execute, reserved
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.training import INTERRUPTED, Train
 
@@ -45,24 +46,25 @@ def train(
 
 def run_plan(plan: Plan, work_dir: Path, model_dir: Path, resume: bool = True) -> None:
     started = time.monotonic()
+    check_model_dir(model_dir, work_dir)
     check_inputs(plan)
     claim(work_dir)
     if is_main_process():
-        write_json(work_dir / "config.json", plan.config)
-    try:
-        execute(plan, work_dir, resume)
-    except KeyboardInterrupt:
-        latest = _latest_segmenter(plan)
-        if latest is None or not is_main_process():
-            raise
-        partial = latest != plan.steps["segmenter"].folder
-        _publish(latest, model_dir, partial)
-        state = (
-            "the model so far; run the same command to go on" if partial else "the finished model"
-        )
-        raise KeyboardInterrupt(f"interrupted; {model_dir} holds {state}") from None
-    if is_main_process():
-        _publish(plan.steps["segmenter"].folder, model_dir, partial=False)
+        write_json(work_dir / "config.json", plan.config, allow_nan=True)
+    with reserved(plan):
+        try:
+            execute(plan, work_dir, resume)
+        except KeyboardInterrupt:
+            latest = _latest_segmenter(plan)
+            if latest is None or not is_main_process():
+                raise
+            partial = latest != plan.steps["segmenter"].folder
+            _publish(latest, model_dir, partial)
+            so_far = "the model so far; run the same command to go on"
+            state = so_far if partial else "the finished model"
+            raise KeyboardInterrupt(f"interrupted; {model_dir} holds {state}") from None
+        if is_main_process():
+            _publish(plan.steps["segmenter"].folder, model_dir, partial=False)
     wait_for_all()
     say(
         f"Done in {duration(time.monotonic() - started)}. "
@@ -73,20 +75,28 @@ def run_plan(plan: Plan, work_dir: Path, model_dir: Path, resume: bool = True) -
 def _latest_segmenter(plan: Plan) -> Path | None:
     for step in reversed(plan.steps.values()):
         if isinstance(step.stage, Train):
-            for folder in (step.folder, partial_of(step.folder) / INTERRUPTED):
+            for folder in (step.folder, cache.partial_of(step.folder) / INTERRUPTED):
                 is_whole = (folder / store.DESCRIPTION).exists()
                 if is_whole and "network" in store.read_description(folder)["model"]:
                     return folder
     return None
 
 
+def _fingerprint(model: Path) -> str:
+    """Of the weights and the settings, which the user may have edited."""
+    content = digest(model / store.WEIGHTS), store.read_description(model)["model"]
+    return hashlib.sha256(ascii(content).encode()).hexdigest()[:8]
+
+
 def _publish(source: Path, model_dir: Path, partial: bool) -> None:
     """Copy a model out of the cache. Another, finished model that is in the way moves aside."""
-    is_taken = (model_dir / store.DESCRIPTION).exists()
-    if is_taken and not store.read_description(model_dir).get("partial"):
-        earlier = digest(model_dir / store.WEIGHTS)
-        if earlier != digest(source / store.WEIGHTS):
-            aside = model_dir / "earlier" / earlier[:8]
-            store.copy_model(model_dir, aside)
-            say(f"The earlier model is now in {aside}")
-    store.copy_model(source, model_dir, partial=partial)
+    with cache.lock("publishing"):  # Or two runs could each write one of its two files.
+        remove_leftovers(model_dir)
+        is_taken = (model_dir / store.DESCRIPTION).exists()
+        if is_taken and not store.read_description(model_dir).get("partial"):
+            earlier = _fingerprint(model_dir)
+            if earlier != _fingerprint(source):
+                aside = model_dir / "earlier" / earlier
+                store.copy_model(model_dir, aside)
+                say(f"The earlier model is now in {aside}")
+        store.copy_model(source, model_dir, partial=partial)

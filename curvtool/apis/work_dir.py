@@ -4,6 +4,7 @@ from pathlib import Path
 
 from curvtool.errors import InputError
 from curvtool.files import PathLike
+from curvtool.models import store
 from curvtool.pipeline.config import find_config
 from curvtool.pipeline.plan import Plan
 
@@ -21,6 +22,18 @@ OUTPUTS = (
 def default_work_dir(config: PathLike, plan: Plan) -> Path:
     path = find_config(config).resolve()
     return Path(plan.config.get("work_dir") or Path("work_dirs", path.parent.name, path.stem))
+
+
+def check_model_dir(model_dir: Path, work_dir: Path) -> None:
+    """Refuse now what could not be moved aside once the training is done."""
+    if model_dir.exists() and not model_dir.is_dir():
+        raise InputError(f"{model_dir}: is a file; a model is a folder")
+    if (model_dir / store.DESCRIPTION).exists():
+        store.read_description(model_dir)
+    elif (model_dir / store.WEIGHTS).exists() and not (work_dir / MARKER).exists():
+        raise InputError(
+            f"{model_dir / store.WEIGHTS}: would be overwritten; choose another folder"
+        )
 
 
 def claim(work_dir: Path) -> None:

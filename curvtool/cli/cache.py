@@ -11,12 +11,14 @@ def run(args: argparse.Namespace) -> int:
     from curvtool import cache
 
     if args.action == "clear":
-        print(f"Deleted {len(list(cache.clear()))} stages from {cache.cache_root()}")
+        deleted, kept = cache.clear()
+        print(f"Deleted {len(deleted)} stages from {cache.cache_root()}")
+        if kept:
+            print(f"Kept {len(kept)} that a run is using")
         return 0
-    sizes = {
-        folder.name: sum(path.stat().st_size for path in folder.rglob("*")) / 1e6
-        for folder in cache.entries()
-    }
-    for name, size in (*sizes.items(), (f"in {cache.cache_root()}", sum(sizes.values()))):
-        print(f"{size:9.1f} MB  {name}")
+    in_use, total = cache.in_use(), 0
+    for folder in cache.entries():
+        total += (size := cache.size_of(folder))
+        print(f"{size / 1e6:9.1f} MB  {folder.name}{'  (in use)' * (folder.stem in in_use)}")
+    print(f"{total / 1e6:9.1f} MB  in {cache.cache_root()}")
     return 0

@@ -15,8 +15,9 @@ from torch.utils.data import Dataset
 
 from curvtool.datasets.layouts import Layout
 from curvtool.errors import InputError
+from curvtool.files import atomic
 from curvtool.geometry import dilate, resize, zoomed_shape
-from curvtool.images import read_image, read_mask, size_text
+from curvtool.images import check_size, read_image, read_mask, size_text
 from curvtool.pairing import output_names
 from curvtool.registry import DATASETS
 
@@ -57,7 +58,9 @@ def zoomed(array: np.ndarray, zoom: float) -> np.ndarray:
         raise InputError(f"zoom={zoom}: must be above 0")
     if zoom == 1:
         return array
-    return resize(array.astype(np.float32, copy=False), zoomed_shape(array.shape, zoom))
+    shape = zoomed_shape(array.shape, zoom)
+    check_size(f"an image at zoom={zoom}", *shape)
+    return resize(array.astype(np.float32, copy=False), shape)
 
 
 class MissingLabelsError(InputError):
@@ -138,7 +141,9 @@ class Bank(Source):
     """The samples that a stage wrote to its folder with `Bank.write`."""
 
     def __init__(self, folder: str | Path) -> None:
-        self.paths = sorted(Path(folder).glob("*.npz"))
+        if not Path(folder).is_dir():
+            raise InputError(f"{folder}: no such folder")
+        self.paths = sorted(Path(folder).glob("[!.]*.npz"))
 
     @staticmethod
     def write(folder: Path, index: int, sample: Sample) -> None:
@@ -147,7 +152,9 @@ class Bank(Source):
             key: value.astype(np.float16) if key in ("image", "label", "weight") else value
             for key, value in sample.items()
         }
-        np.savez(folder / f"{index:06d}.npz", **small)
+        # A dead run's other ranks may still be writing here when the next run takes over.
+        with atomic(folder / f"{index:06d}.npz") as temporary:
+            np.savez(temporary, **small)
 
     def __len__(self) -> int:
         return len(self.paths)

@@ -1,16 +1,17 @@
 """Builds a plan's missing stages: under a lock, in a partial folder, published by one rename."""
 
-import shutil
 import time
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from filelock import Timeout
 from mmengine.dist import is_main_process
 
-from curvtool.cache import lock_of, partial_of
+from curvtool import cache
 from curvtool.console import duration, say
 from curvtool.engine.ranks import from_first, wait_for_all
+from curvtool.errors import InputError
+from curvtool.files import digest, remove_leftovers
 from curvtool.pipeline.plan import Plan, Step
 from curvtool.pipeline.stage import Job
 
@@ -24,43 +25,65 @@ def check_inputs(plan: Plan) -> None:
                 source.check()
 
 
+def reserved(plan: Plan) -> AbstractContextManager[None]:
+    """While it is open, clearing the cache leaves the plan's stages alone."""
+    return cache.reserved(step.folder for step in plan.steps.values())
+
+
 def execute(plan: Plan, work_dir: Path, resume: bool = True) -> None:
-    if is_main_process():
-        missing = [step for step in plan.steps.values() if not step.is_cached]
-        expected = sum(step.stage.expected_seconds() for step in missing)
-        if expected > LONG_RUN_SECONDS:
-            say(f"Expected training time: about {duration(expected)}")
-    for step in plan.steps.values():
-        started = time.monotonic()
-        was_built = _build(step, plan["seed"], work_dir, resume)
-        say(
-            f"{step.name}: built in {duration(time.monotonic() - started)}"
-            if was_built
-            else f"{step.name}: cached"
-        )
+    with reserved(plan):
         if is_main_process():
-            step.stage.show(step.folder, work_dir)
+            missing = [step for step in plan.steps.values() if not step.is_cached]
+            expected = sum(step.stage.expected_seconds() for step in missing)
+            if expected > LONG_RUN_SECONDS:
+                say(f"Expected training time: about {duration(expected)}")
+        for step in plan.steps.values():
+            started = time.monotonic()
+            was_built = _build(step, plan["seed"], work_dir, resume)
+            say(
+                f"{step.name}: built in {duration(time.monotonic() - started)}"
+                if was_built
+                else f"{step.name}: cached"
+            )
+            if is_main_process():
+                step.stage.show(step.folder, work_dir)
 
 
 def _build(step: Step, seed: int, work_dir: Path, resume: bool) -> bool:
-    partial = partial_of(step.folder)
+    partial = cache.partial_of(step.folder)
     with ExitStack() as held:
         if is_main_process() and not step.is_cached:
-            lock = lock_of(step.folder)
+            lock = cache.lock(step.folder.name)
             try:
                 held.enter_context(lock.acquire(timeout=0))
             except Timeout:
                 say(f"{step.name}: waiting for another run that is building it")
                 held.enter_context(lock)
         if is_main_process() and not step.is_cached:
-            if partial.exists() and not resume:
-                shutil.rmtree(partial)
+            if changed := _changed_file(step):
+                raise _changed_error(changed)
+            if not resume:
+                cache.discard(partial)
             partial.mkdir(parents=True, exist_ok=True)
+            remove_leftovers(partial)
         if from_first(step.is_cached):
             return False
         step.stage.build(Job(step.name, partial, seed, work_dir))
         wait_for_all()
         if is_main_process():
+            if changed := _changed_file(step):
+                cache.discard(partial)
+                raise _changed_error(changed)
             partial.rename(step.folder)
         wait_for_all()
     return True
+
+
+def _changed_file(step: Step) -> Path | None:
+    """A stage that was built from other content than its key says would be wrong for good."""
+    changed = (p for p, known in step.digests.items() if not p.is_file() or digest(p) != known)
+    return next(changed, None)
+
+
+def _changed_error(path: Path) -> InputError:
+    return InputError(f"{path}: changed while this run was using it; start the run again")

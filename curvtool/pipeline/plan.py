@@ -15,6 +15,7 @@ from curvtool.errors import InputError
 from curvtool.files import digest
 from curvtool.models.store import DESCRIPTION, WEIGHTS
 from curvtool.pipeline import components
+from curvtool.pipeline.code import fingerprint
 from curvtool.pipeline.config import is_reference, suggestion
 from curvtool.pipeline.stage import Stage
 from curvtool.registry import BACKGROUNDS, CURVES, DATASETS, STAGES, SYNTHESIZERS
@@ -29,6 +30,8 @@ class Step:
     stage: Stage
     folder: Path
     inputs: list[FileSource]
+    #: The content of the inputs' files, as it went into the key.
+    digests: dict[Path, str]
 
     @property
     def is_cached(self) -> bool:
@@ -109,21 +112,21 @@ class Plan:
             self._identity(dict(arguments, type=config["type"]), inputs),
         ]
         key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:20]
-        self.steps[name] = Step(
-            name, kind(**arguments), cache_root() / f"{kind.__name__}-{key}", inputs
-        )
+        folder = cache_root() / f"{kind.__name__}-{key}"
+        digests = {path: self._digest(path) for source in inputs for path in source.files()}
+        self.steps[name] = Step(name, kind(**arguments), folder, inputs, digests)
         return self.steps[name]
 
     def _identity(self, value: Any, inputs: list[FileSource]) -> Any:
-        """What a resolved value means: defaults filled in, files by content, stages by key."""
+        """What a resolved value means: its defaults and code, files by content, stages by key."""
         if isinstance(value, list | tuple):
             return [self._identity(item, inputs) for item in value]
         if isinstance(value, str):
-            path = Path(value)
+            path = Path(value).expanduser() if value.startswith("~/") else Path(value)
             if path.parent == cache_root():
                 return path.name
             # A folder of the user's may stand in for a stage's: a model, or a bank.
-            files = [path] if path.suffix else []
+            files = [path] if path.suffix or len(path.parts) > 1 else []
             files += [path / DESCRIPTION, path / WEIGHTS, *sorted(path.glob("*.npz"))]
             return [self._digest(file) for file in files if file.is_file()] or value
         if not isinstance(value, dict):
@@ -138,4 +141,5 @@ class Plan:
                 value = dict(value, files=[self._digest(path) for path in inputs[-1].files()])
             if component.__module__.startswith("curvtool."):
                 value = components.defaults(component) | value
+            value = dict(value, type=[value["type"], fingerprint(component)])
         return {k: self._identity(v, inputs) for k, v in value.items() if k not in NOT_IN_KEY}

@@ -40,7 +40,7 @@ class Stage(ABC):
     The constructor runs before any stage is built, so it only stores and checks its arguments.
     """
 
-    #: Raise it when the code gives other output for the same arguments.
+    #: Part of the key. Raise it when a cause outside the code, such as a data file, has changed.
     version = 1
 
     @classmethod

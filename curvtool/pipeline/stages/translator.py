@@ -30,7 +30,6 @@ class TrainTranslator(Train):
         inception_weights: a local file, in place of pytorch-fid's download.
     """
 
-    version = 2
     PROBES = 2
 
     def __init__(
