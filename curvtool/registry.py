@@ -1,12 +1,22 @@
 """The registries that configs name their components in. Each imports its members on first use."""
 
+from contextlib import nullcontext
+from typing import Any
+
 from mmengine import registry as root
 from mmengine.registry import Registry
 
 
+class _OwnRegistry(Registry):
+    """MMEngine's builds in the scope of the process's latest Runner, which may be mmseg's."""
+
+    def switch_scope_and_registry(self, scope: str | None) -> Any:
+        return super().switch_scope_and_registry(scope) if scope else nullcontext(self)
+
+
 def _registry(name: str, *packages: str, parent: Registry | None = None) -> Registry:
     locations = [f"curvtool.{package}" for package in packages]
-    return Registry(name, parent=parent, scope="curvtool", locations=locations)
+    return _OwnRegistry(name, parent=parent, scope="curvtool", locations=locations)
 
 
 CURVES = _registry("curve generator", "curves")

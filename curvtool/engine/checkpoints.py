@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-from curvtool.files import atomic
+from curvtool.errors import InputError
+from curvtool.files import write_bytes
 from curvtool.models.store import load_plain_state, plain_state
 
 
@@ -15,27 +16,37 @@ def _schedulers(runner: Any) -> list:
     return [one for some in built.values() for one in some] if isinstance(built, dict) else built
 
 
+def hooked_state(runner: Any) -> dict[str, Any]:
+    """The weights, with what hooks add. `EMAHook` puts its average in their place."""
+    state = dict(state_dict=plain_state(runner.bare_model))
+    runner.call_hook("before_save_checkpoint", checkpoint=state)
+    return state
+
+
 def save_checkpoint(runner: Any, path: Path, steps_done: int) -> None:
     schedulers = [
         {key: value for key, value in scheduler.state_dict().items() if not callable(value)}
         for scheduler in _schedulers(runner)
     ]
     state = dict(
+        hooked_state(runner),
         steps_done=steps_done,
-        model=plain_state(runner.bare_model),
         optimizer=runner.optim_wrapper.state_dict(),
         schedulers=schedulers,
     )
     # Through memory, so that a full disk is an OSError and not one of torch's internal errors.
     buffer = io.BytesIO()
     torch.save(state, buffer)
-    with atomic(path) as temporary:
-        temporary.write_bytes(buffer.getbuffer())
+    write_bytes(path, buffer.getbuffer())
 
 
 def load_checkpoint(runner: Any, path: Path) -> None:
-    state = torch.load(path, map_location="cpu", weights_only=True)
-    load_plain_state(runner.bare_model, state["model"])
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # torch raises many unrelated types on damaged files
+        raise InputError(f"{path}: is damaged; delete it, and its stage starts again") from error
+    runner.call_hook("after_load_checkpoint", checkpoint=state)
+    load_plain_state(runner.bare_model, state["state_dict"])
     runner.optim_wrapper.load_state_dict(state["optimizer"])
     for scheduler, saved in zip(_schedulers(runner), state["schedulers"], strict=True):
         scheduler.load_state_dict(saved)

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from mmengine.dist import get_world_size, is_main_process
 from mmengine.hooks import Hook
+from mmengine.optim import OptimWrapperDict
 
 from curvtool.console import progress
 from curvtool.engine.checkpoints import save_checkpoint
@@ -18,6 +19,12 @@ from curvtool.errors import TrainingError
 from curvtool.images import write_image
 from curvtool.pictures import overlay
 from curvtool.registry import HOOKS
+
+
+def _has_updated(optimizers: Any) -> bool:
+    """False while gradients are being accumulated, since a checkpoint does not hold them."""
+    each = optimizers.values() if isinstance(optimizers, OptimWrapperDict) else [optimizers]
+    return all(optimizer.should_update() for optimizer in each)
 
 
 @HOOKS.register_module()
@@ -46,7 +53,8 @@ class SafeCheckpointHook(Hook):
         self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
         step = batch_idx + 1
-        is_due = self.interrupted or time.monotonic() - self.saved_at >= self.seconds
+        is_wanted = self.interrupted or time.monotonic() - self.saved_at >= self.seconds
+        is_due = is_wanted and _has_updated(runner.optim_wrapper)
         checked = [outputs["loss"]]
         if is_due or step == runner.max_iters:
             checked += runner.bare_model.state_dict().values()
@@ -56,7 +64,7 @@ class SafeCheckpointHook(Hook):
         if is_due and is_main_process():
             save_checkpoint(runner, self.path, step)
             self.saved_at = time.monotonic()
-        if self.interrupted:
+        if self.interrupted and (is_due or step == runner.max_iters):
             raise KeyboardInterrupt
 
 

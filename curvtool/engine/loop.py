@@ -1,12 +1,13 @@
 """A training loop in which each step is a function of the seed and the step's number."""
 
+import random
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
 import numpy as np
 import torch
-from mmengine.dist import all_reduce_params, get_rank, get_world_size
+from mmengine.dist import broadcast, get_rank, get_world_size
 from mmengine.runner import IterBasedTrainLoop, Runner
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
@@ -55,6 +56,9 @@ def build_step_loader(
 
 def seed_step(seed: int, step: int) -> None:
     value = int(np.random.SeedSequence([seed, step, get_rank()]).generate_state(1)[0])
+    # mmcv's own transforms, and many plugins, draw from the global generators.
+    random.seed(value)
+    np.random.seed(value)  # noqa: NPY002
     torch.default_generator.manual_seed(value)
     if torch.cuda.is_available():
         torch.cuda.manual_seed(value)
@@ -86,9 +90,9 @@ class StepLoop(IterBasedTrainLoop):
             self.run_iter(next(batches))
             is_due = self._iter % self.val_interval == 0 or self._iter == self._max_iters
             if runner.val_loop is not None and is_due:
-                all_reduce_params(
-                    [b for b in runner.model.buffers() if b.is_floating_point()], op="mean"
-                )
+                # The first rank's are saved. Their mean would make validation change the model.
+                for buffer in runner.model.buffers():
+                    broadcast(buffer)
                 runner.val_loop.run()
                 runner.model.train()
         runner.call_hook("after_train_epoch")

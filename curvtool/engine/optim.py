@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mmengine.optim import OptimWrapper, OptimWrapperDict, _ParamScheduler, build_optim_wrapper
+from mmengine.registry import DefaultScope
 from torch import nn
 from torch.optim import Optimizer
 
@@ -36,7 +37,9 @@ class AutocastOptimWrapper(OptimWrapper):
 def build_optimizers(model: nn.Module, config: dict) -> OptimWrapper:
     """A config without an `optimizer` holds a wrapper for each child of the model that it names."""
     if "optimizer" in config:
-        return build_optim_wrapper(model, dict(config, _scope_="curvtool"))
+        # A `_scope_` in the config would reach the wrapper's type, but not the optimizer's.
+        with DefaultScope.overwrite_default_scope("curvtool"):
+            return build_optim_wrapper(model, config)
     return OptimWrapperDict(
         **{name: build_optimizers(getattr(model, name), one) for name, one in config.items()}
     )

@@ -20,10 +20,10 @@ from mmengine.runner import Runner
 from torch import nn
 
 from curvtool.device import default_device
-from curvtool.engine.checkpoints import load_checkpoint
+from curvtool.engine.checkpoints import hooked_state, load_checkpoint
 from curvtool.engine.hooks import ProgressHook, SafeCheckpointHook
 from curvtool.engine.optim import build_optimizers
-from curvtool.models.store import load_weights
+from curvtool.models.store import load_plain_state, load_weights
 
 _numbers = itertools.count()
 
@@ -89,6 +89,8 @@ class CurveRunner(Runner):
     ) -> MMLogger:
         logger = super().build_logger(log_level, str(Path(self.work_dir) / f"{self.title}.log"))
         logger.handlers = [h for h in logger.handlers if isinstance(h, logging.FileHandler)]
+        for handler in logger.handlers:  # MMEngine keeps every logger, and its file, for good.
+            self.cleanup.callback(handler.close)
         logger.addHandler(logging.NullHandler())
         return logger
 
@@ -126,13 +128,19 @@ class CurveRunner(Runner):
 
     def load_or_resume(self) -> None:
         if self.checkpoint and self.checkpoint.exists():
+            self._resume = True  # Hooks restore their state only then.
             load_checkpoint(self, self.checkpoint)
             self.logger.info(f"resumed at step {self.iter}")
 
     def train(self) -> nn.Module:
         with self.cleanup:
             super().train()
+        load_plain_state(self.bare_model, hooked_state(self)["state_dict"])
         return self.bare_model
+
+    def test(self) -> dict:
+        with self.cleanup:
+            return super().test()
 
 
 def whole_image_loader(loader: dict) -> dict:

@@ -1,10 +1,11 @@
 """Checks a component's config against its constructor, without building it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from mmengine.registry import Registry
+from torch import nn
 
 from curvtool import registry
 from curvtool.errors import InputError
@@ -38,19 +39,32 @@ def find_type(name: str, where: str) -> tuple[Registry, type]:
     )
 
 
-def parameters(component: Callable) -> dict[str, inspect.Parameter]:
-    """The named arguments, with those that `**kwargs` hands on to base classes."""
-    found: dict[str, inspect.Parameter] = {}
-    bases = getattr(component, "__mro__", None)
-    for function in (
-        [vars(b)["__init__"] for b in bases if "__init__" in vars(b)] if bases else [component]
-    ):
-        own = inspect.signature(function).parameters.values()
-        found = {p.name: p for p in own if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)} | found
+def _signatures(component: Callable) -> Iterator[list[inspect.Parameter]]:
+    """The constructor's, and those of the base classes that `**kwargs` hands on to."""
+    functions = [component]
+    if isinstance(component, type):
+        bases = (base for base in component.__mro__ if base not in (nn.Module, object))
+        functions = [vars(base)["__init__"] for base in bases if "__init__" in vars(base)]
+    for function in functions:
+        own = list(inspect.signature(function).parameters.values())
+        yield own
         if all(p.kind != p.VAR_KEYWORD for p in own):
-            break
+            return
+
+
+def parameters(component: Callable) -> dict[str, inspect.Parameter]:
+    """The named arguments, the base classes' included."""
+    found: dict[str, inspect.Parameter] = {}
+    for own in _signatures(component):
+        found = {p.name: p for p in own if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)} | found
     found.pop("self", None)
     return found
+
+
+def _takes_any(component: Callable) -> bool:
+    """Whether it has its own use for `**kwargs`, as MMEngine's `EMAHook` does."""
+    *_, last = [], *_signatures(component)
+    return any(p.kind == p.VAR_KEYWORD for p in last)
 
 
 def defaults(component: Callable) -> dict[str, Any]:
@@ -65,7 +79,7 @@ def check_arguments(
     """`given` are the arguments that come from elsewhere; `None` if any may."""
     known = parameters(component)
     for name in arguments:
-        if name not in (*known, "type", *BUILDER_KEYS):
+        if name not in (*known, "type", *BUILDER_KEYS) and not _takes_any(component):
             raise InputError(
                 f"{where}.{name}: {component.__name__} takes no such argument"
                 f"{suggestion(name, known)}"

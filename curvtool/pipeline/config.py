@@ -27,12 +27,14 @@ def find_config(name: PathLike) -> Path:
     for path in (Path(name), PACKAGED / f"{packaged}.py"):
         if path.is_file():
             return path
-    known = [
-        p.relative_to(PACKAGED).with_suffix("").as_posix() for p in PACKAGED.glob("[!_]*/*.py")
-    ]
-    raise InputError(
-        f"{name}: is neither a file nor a packaged config{suggestion(packaged, known)}"
-    )
+    near = suggestion(packaged, packaged_configs())
+    raise InputError(f"{name}: is neither a file nor a packaged config{near}")
+
+
+def packaged_configs() -> list[str]:
+    """Those that train a model. `tables/` lists runs for `curvtool table`."""
+    paths = (path for path in PACKAGED.glob("[!_]*/*.py") if path.parent.name != "tables")
+    return sorted(path.relative_to(PACKAGED).with_suffix("").as_posix() for path in paths)
 
 
 def suggestion(word: str, known: Any) -> str:
@@ -51,12 +53,14 @@ def load_config(name: PathLike, overrides: Mapping[str, Any] | None = None) -> d
         config = Config.fromfile(path, lazy_import=False).to_dict()
     except Exception as error:  # A config is a program, and can raise anything.
         raise InputError(f"{path}: {error.__cause__ or error}") from error
+    # MMEngine drops the modules and functions that a config imports, but keeps the classes.
+    config = {k: _plain(v, f"{path}: {k}") for k, v in config.items() if not isinstance(v, type)}
     # Types first, since a new type drops the old one's arguments but not the new one's.
     for key, value in sorted(
         (overrides or {}).items(),
         key=lambda item: (item[0].count("."), not item[0].endswith(".type")),
     ):
-        override(config, key, _plain(value))
+        override(config, key, _plain(value, key))
     if any(key.startswith("custom_imports") for key in overrides or {}):
         try:
             import_modules_from_strings(**config["custom_imports"])
@@ -65,11 +69,15 @@ def load_config(name: PathLike, overrides: Mapping[str, Any] | None = None) -> d
     return config
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, where: str) -> Any:
     """With paths as text and NumPy's numbers as Python's, since a config is saved as JSON."""
-    return json.loads(
-        json.dumps(value, default=lambda v: v.tolist() if hasattr(v, "tolist") else os.fspath(v))
-    )
+
+    def convert(item: Any) -> Any:
+        if not (hasattr(item, "tolist") or isinstance(item, os.PathLike)):
+            raise InputError(f"{where}: holds {item!r}; use numbers, text, lists and dicts")
+        return item.tolist() if hasattr(item, "tolist") else os.fspath(item)
+
+    return json.loads(json.dumps(value, default=convert))
 
 
 def is_reference(value: Any) -> bool:

@@ -1,25 +1,33 @@
+import os
 import re
-from pathlib import Path
 
 import pytest
+import torch
+from mmengine.logging import MMLogger
+from mmengine.registry import DefaultScope
 
 import curvtool
-import tests.faults  # noqa: F401
-from curvtool.errors import TrainingError
+import tests.faults
+from curvtool.apis.train import make_plan
+from curvtool.datasets.patches import Patches
+from curvtool.errors import InputError, TrainingError
+from curvtool.images import write_image
 from tests.toy import drawn
 
 SETTINGS = {
     "train_cfg.max_iters": 6,
     "train_dataloader.dataset.size": 32,
     "model.network.widths": [4, 8],
+    "train_dataloader.batch_size": 2,
     "model.network.dropout": [0.2],
     "segmenter.checkpoint_seconds": 0,
     "custom_hooks": [dict(type="Fault")],
 }
 
 
-def train(folder, **more):
-    model = curvtool.train("drive/unet_supervised", folder, SETTINGS, test=False, **more)
+def train(folder, settings=(), **more):
+    settings = SETTINGS | dict(settings)
+    model = curvtool.train("drive/unet_supervised", folder, settings, test=False, **more)
     return (model / "weights.safetensors").read_bytes()
 
 
@@ -71,20 +79,94 @@ def test_a_nan_loss_names_its_step_and_keeps_the_last_good_checkpoint(
     assert train(tmp_path / "run") == unbroken
 
 
-def test_a_full_disk_during_a_checkpoint_keeps_the_one_before(unbroken, tmp_path, monkeypatch):
-    write, writes = Path.write_bytes, []
+def test_a_damaged_checkpoint_is_named(drive, tmp_path, monkeypatch, cache):
+    monkeypatch.setenv("FAULT", "stop@4")
+    with pytest.raises(OSError, match="power"):
+        train(tmp_path)
+    os.truncate(next(cache.glob("*.partial/checkpoint.pt")), 5000)
+    with pytest.raises(InputError, match=r"checkpoint\.pt: is damaged; delete it"):
+        train(tmp_path)
 
-    def fill_up(path, data):
-        writes.append(path)
-        write(path, data[:100] if len(writes) == 3 else data)
-        if len(writes) == 3:
-            raise OSError(28, "No space left on device")
 
-    with monkeypatch.context() as disk, pytest.raises(OSError, match="No space"):
-        disk.setattr(Path, "write_bytes", fill_up)
-        train(tmp_path / "first")
-    assert train(tmp_path / "second") == unbroken
-    assert steps_seen(tmp_path / "second") == [3, 4, 5, 6]
+def test_resuming_at_step_30000_cuts_no_earlier_patch(drive, tmp_path, monkeypatch, cache):
+    long = {"train_cfg.max_iters": 30_002, "train_dataloader.batch_size": 2}
+    monkeypatch.setenv("FAULT", "stop@2")
+    with pytest.raises(OSError, match="power"):
+        train(tmp_path / "first", long)
+    path = next(cache.glob("*.partial/checkpoint.pt"))
+    torch.save(torch.load(path) | dict(steps_done=30_000), path)
+    numbers, cut = [], Patches.__getitems__
+    monkeypatch.setattr(
+        Patches, "__getitems__", lambda self, keys: numbers.extend(keys) or cut(self, keys)
+    )
+    train(tmp_path / "second", long | {"train_dataloader.num_workers": 0})
+    assert [number for _, number in numbers] == [60_000, 60_001, 60_002, 60_003]
+
+
+EMA = {"custom_hooks": [dict(type="Fault"), dict(type="EMAHook", momentum=0.3)]}
+OPTIONS = {
+    "an average": EMA,
+    "accumulated gradients": {"optim_wrapper.accumulative_counts": 2},
+    "milestones": {"param_scheduler": [dict(type="MultiStepLR", milestones=[2, 4])]},
+    "one cycle": {"param_scheduler": [dict(type="OneCycleLR", eta_max=0.01)]},
+    "groups": {"optim_wrapper.paramwise_cfg": dict(bias_lr_mult=2)},
+    "global randomness": {"custom_hooks": [dict(type="Fault"), dict(type="GlobalNoise")]},
+}
+
+
+def test_mmengines_options_take_effect_and_resume_exactly(unbroken, tmp_path, monkeypatch):
+    for name, option in OPTIONS.items():
+        with monkeypatch.context() as other:
+            other.setenv("CURVTOOL_CACHE", str(tmp_path / "third cache"))
+            expected = train(tmp_path / "whole", option)
+        assert expected != unbroken, name
+        with monkeypatch.context() as fault, pytest.raises(OSError, match="power"):
+            fault.setenv("FAULT", "stop@4")
+            train(tmp_path / "run", option)
+        assert train(tmp_path / "run", option) == expected, name
+
+
+def test_models_and_optimizers_are_built_whatever_scope_another_library_has_set(drive):
+    plan = make_plan("drive/unet_supervised", SETTINGS | {"train_cfg.max_iters": 100})
+    with DefaultScope.overwrite_default_scope("mmengine"):
+        assert plan.steps["segmenter"].stage.expected_seconds() > 0
+
+
+def test_a_run_leaves_no_log_open(drive, tmp_path):
+    curvtool.train("drive/unet_supervised", tmp_path, SETTINGS)
+    handlers = [h for log in MMLogger._instance_dict.values() for h in log.handlers]
+    ours = [h for h in handlers if getattr(h, "baseFilename", "").startswith(str(tmp_path))]
+    assert len(ours) == 2 and all(handler.stream is None for handler in ours)
+
+
+def test_an_image_that_changes_during_its_stage_leaves_nothing_in_the_cache(
+    drive, tmp_path, monkeypatch, cache
+):
+    def replace_image(*_, **__):
+        write_image(drive / "training/images/26_training.tif", drawn(99)[0])
+
+    monkeypatch.setattr(tests.faults.Fault, "before_train", replace_image)
+    with pytest.raises(InputError, match=r"26_training\.tif: changed while this run"):
+        train(tmp_path)
+    assert not list(cache.glob("Train*"))
+
+
+@pytest.mark.parametrize("name", ["model", "model/weights.safetensors", "model/model.json"])
+def test_another_programs_model_is_refused_before_training(name, drive, tmp_path, cache):
+    (path := tmp_path / "run" / name).parent.mkdir(parents=True)
+    path.write_text("{}")
+    with pytest.raises(InputError, match=re.escape(str(path))):
+        train(tmp_path / "run")
+    assert path.read_text() == "{}"
+    assert not list(cache.iterdir())
+
+
+def test_a_model_whose_settings_were_edited_is_kept(drive, tmp_path):
+    train(tmp_path)
+    path = tmp_path / "model/model.json"
+    path.write_text(path.read_text().replace('"threshold": 0.5', '"threshold": 0.3'))
+    train(tmp_path)
+    assert [curvtool.load(kept).threshold for kept in tmp_path.glob("model/earlier/*")] == [0.3]
 
 
 def test_no_resume_starts_the_stage_again(drive, tmp_path, monkeypatch):
@@ -100,6 +182,7 @@ def test_mmengines_schedulers_decay_by_step_and_validation_runs(drive, tmp_path)
     settings = SETTINGS | {
         "param_scheduler": [dict(type="PolyLR", power=1)],
         "val_dataloader": "@test_dataloader",
+        "optim_wrapper.optimizer.lr": 4e-3,
     }
     curvtool.train("drive/unet_supervised", tmp_path, settings, test=False)
     log = (tmp_path / "logs/segmenter.log").read_text()

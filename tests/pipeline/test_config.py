@@ -1,12 +1,12 @@
 import pytest
 
-from curvtool.apis.train import make_plan
+from curvtool.apis.train import make_plan, train
 from curvtool.errors import InputError
-from curvtool.pipeline.config import PACKAGED, load_config, parse_value
+from curvtool.pipeline.config import PACKAGED, load_config, packaged_configs, parse_value
 from curvtool.registry import MODELS
 from tests.toy import write_drive
 
-CONFIGS = sorted(path.relative_to(PACKAGED).as_posix() for path in PACKAGED.glob("[!_]*/*.py"))
+CONFIGS = [f"{name}.py" for name in packaged_configs()]
 
 
 @pytest.mark.parametrize("name", CONFIGS)
@@ -120,3 +120,18 @@ def test_keys_follow_the_content_of_files_and_not_their_place(drive, tmp_path, m
         "segmenter",
         "agreement",
     }
+
+
+def test_a_config_may_hold_paths_and_infinity_but_no_other_object(drive, tmp_path):
+    config = tmp_path / "config.py"
+    text = (
+        'from pathlib import Path\n_base_ = ["{{$CURVTOOL_CONFIGS:}}/drive/unet_supervised.py"]\n'
+        f"data = dict(root=Path({str(drive)!r}))\n"
+        'optim_wrapper = dict(clip_grad=dict(max_norm=float("inf")))\n'
+    )
+    config.write_text(text)
+    train(config, tmp_path / "run", {"scale": 1e-6, "model.network.widths": [4]}, test=False)
+    assert make_plan(tmp_path / "run/config.json").steps["segmenter"].is_cached
+    config.write_text(text + "model = dict(threshold=object())\n")
+    with pytest.raises(InputError, match=r"config\.py: model: holds <object"):
+        load_config(config)
