@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test faults lint
 
 demo: .venv/installed
 	$(BIN)/curvtool demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal
+
+faults: .venv/installed-dev
+	$(BIN)/pytest tests/test_faults.py -m slow -s
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
