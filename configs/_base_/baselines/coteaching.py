@@ -1,4 +1,5 @@
 # Co-teaching (Han et al. 2018).
 _base_ = ["./noisy.py"]
-method = dict(type="PeerTeaching", networks=2, forget=0.2)
+# Near the share of wrong pixels. The usual 0.2 is more than all curves, and drops them.
+method = dict(type="PeerTeaching", networks=2, forget=0.05)
 segmenter = dict(type="TrainBaseline", method="@method")
