@@ -29,15 +29,17 @@ _one = [
     ("Tree Energy", "tree_energy", (64.98, 3.30, 67.83, 95.97), (53.52, 7.18, 57.05, 97.25)),
     ("YoloCurvSeg", "yolo_coarse", (85.47, 0.81, 86.27, 98.47), (71.45, 4.01, 69.25, 98.85)),
 ]
+# Every segmenter takes the paper's steps, so that --scale shortens them all alike.
+options = {"train_cfg.max_iters": 30_000}
 rows = [
     dict(
         label=f"{name}, {size}",
         method=method,
-        options=options,
+        options=traced,
         skeletons=count,
         published=dict(octa500=first, corn=second),
     )
-    for size, count, options, figures in [
+    for size, count, traced, figures in [
         ("all", "all", dict(traced="all"), _all),
         ("one", 1, {}, _one),
     ]

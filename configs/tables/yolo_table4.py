@@ -29,15 +29,17 @@ _one = [
     ("Tree Energy", "tree_energy", (51.09, 6.19, 72.76, 86.78), (67.20, 5.69, 67.25, 97.40)),
     ("YoloCurvSeg", "yolo_coarse", (77.99, 1.71, 73.74, 98.25), (78.20, 2.86, 83.83, 97.60)),
 ]
+# Every segmenter takes the paper's steps, so that --scale shortens them all alike.
+options = {"train_cfg.max_iters": 30_000}
 rows = [
     dict(
         label=f"{name}, {size}",
         method=method,
-        options=options,
+        options=traced,
         skeletons=count,
         published=dict(drive=first, chasedb1=second),
     )
-    for size, count, options, figures in [
+    for size, count, traced, figures in [
         ("all", "all", dict(traced="all"), _all),
         ("one", 1, {}, _one),
     ]

@@ -13,11 +13,15 @@ _noisy = [
     ("CLSLS", "clsls", 1, (80.77, 0.84, 82.87, 97.81), (74.25, 1.93, 77.61, 96.39)),
     ("DAST", "dast", 1, (66.20, 2.70, 70.32, 95.94), (76.33, 1.97, 85.17, 95.57)),
 ]
+# Every segmenter takes the paper's steps, so that --scale shortens them all alike.
+options = {"train_cfg.max_iters": 30_000}
+# The full mask is that of the image which the last two rows use.
+_one_mask = {"traces.names": "all", "full_masks": 1, "masked_first": "@traced"}
 rows = [
     dict(
         label=f"{name}, 1 mask and skeletons" if masks else f"{name}, skeletons",
         method=method,
-        options=dict(traced="all", full_masks=masks),
+        options=_one_mask if masks else dict(traced="all", full_masks=0),
         skeletons="all",
         masks=masks,
         published=dict(octa500=octa500, drive=drive),

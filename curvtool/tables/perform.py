@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from curvtool.apis.fit import CONFIG as FIT_CONFIG
 from curvtool.apis.fit import RECORDS, fit
 from curvtool.apis.test import check_test_set
 from curvtool.apis.test import score as score_model
@@ -17,12 +18,14 @@ from curvtool.cache import entries, partial_of
 from curvtool.console import say
 from curvtool.datasets.sources import zoomed
 from curvtool.device import default_device
+from curvtool.errors import InputError
 from curvtool.evaluation.scores import describe_protocol, score, summarize
 from curvtool.files import read_json, write_json
 from curvtool.geometry import resize
 from curvtool.images import read_image, to_uint8, write_image
 from curvtool.pairing import output_names
 from curvtool.pictures import overlay
+from curvtool.pipeline.config import load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.training import Train
 from curvtool.registry import DATASETS
@@ -64,6 +67,9 @@ def _train(run: Run, plan: Plan, folder: Path) -> Learned:
 def _fit(run: Run, plan: Plan, folder: Path) -> Learned:
     """As a user would: `fit` gets files, and nothing of the data set's config."""
     row, inputs = run.row, folder / "inputs"
+    # `fit` reads its config itself, and the result must not be filed under another one's key.
+    if load_config(FIT_CONFIG) != run.fit_config:
+        raise InputError(f"{FIT_CONFIG}: has changed since the table started; run it again")
     is_altered = row.invert or row.rescale != 1
 
     def altered(image: np.ndarray) -> np.ndarray:

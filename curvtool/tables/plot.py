@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 from matplotlib import colormaps
 from matplotlib.figure import Figure
@@ -19,7 +20,7 @@ def dice_against_time(table: Table, cells: Sequence[Record]) -> Figure:
     datasets = list(dict.fromkeys(cell["dataset"] for cell in cells))
     labels = list(dict.fromkeys(cell["row"] for cell in cells))
     looks = zip(cycle(MARKERS), cycle(map(colormaps["tab10"], range(10))))
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         label: dict(marker=marker, color=colour, linestyle="", markersize=7)
         for label, (marker, colour) in zip(labels, looks, strict=False)
     }
@@ -45,5 +46,6 @@ def dice_against_time(table: Table, cells: Sequence[Record]) -> Figure:
     legend = figure.legend(handles, labels, loc="outside right upper", ncols=columns, fontsize=8)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    legend.set_title("Filled: ours. Hollow: published.", dict(size=8))
+    legend.set_title("Filled: ours. Hollow: published.")
+    legend.get_title().set_fontsize(8)
     return figure

@@ -13,11 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from curvtool.apis.fit import CONFIG as FIT_CONFIG
+from curvtool.apis.fit import fit
 from curvtool.errors import CurvtoolError, InputError
 from curvtool.files import digest
+from curvtool.pipeline.code import fingerprint
 from curvtool.pipeline.config import PACKAGED, load_config, override, suggestion
 from curvtool.pipeline.plan import Plan
 from curvtool.registry import DATASETS, STAGES
+from curvtool.tables.sato import SatoFilter
 from curvtool.tables.spec import FIT, SATO, Protocol, Row, Table
 
 BASES = PACKAGED / "_base_"
@@ -39,6 +42,7 @@ class Run:
     config: dict
     options: dict[str, Any]
     fit_options: dict[str, Any]
+    fit_config: dict
     traced: str
     seed: int | None
 
@@ -70,6 +74,7 @@ class Planner:
     ) -> None:
         self.table, self.options, self.scale, self.dev = table, dict(options), scale, dev
         self._digest, self._known = cache(digest), set[str]()
+        self._fit_config = load_config(FIT_CONFIG)
         self._entries = cache(lambda bases: set(compose(bases, {})))
 
     def cells(self) -> list[Cell]:
@@ -78,7 +83,7 @@ class Planner:
         ]
         for cell in cells:
             try:
-                runs = self._runs(cell.dataset, cell.row) if cell.row.method else ()
+                runs = list(self._runs(cell.dataset, cell.row)) if cell.row.method else []
                 cell.runs = list({run.name: run for run in runs}.values())
             except AbsentError as error:
                 cell.absent = str(error)
@@ -118,7 +123,7 @@ class Planner:
             words = [Path(dataset).stem, Path(method).stem, shown[:20], key]
             name = re.sub(r"[^\w+-]", "_", "-".join(filter(None, words)))
             read = {k: v for k, v in given.items() if _reads(plan, k)} | fit_options
-            yield Run(name, row, plan.config, read, fit_options, shown, seed)
+            yield Run(name, row, plan.config, read, fit_options, self._fit_config, shown, seed)
 
     def _load(self, bases: tuple[Path, ...], options: dict, row: Row) -> tuple[dict, dict]:
         """The config, and those of the options that it has a place for."""
@@ -170,7 +175,7 @@ class Planner:
         plan.refuse_unread(name for name in row.options if name in given)
         read = {key: value for key, value in given.items() if _reads(plan, key)}
         # An override may equal the config's value, and yet replace one that `fit` would measure.
-        return f"{plan.steps['segmenter'].folder.name} {sorted(read)}", read
+        return f"{plan.steps['segmenter'].folder.name} {fingerprint(fit)} {sorted(read)}", read
 
     def _identity(self, plan: Plan, method: str) -> Iterator[Any]:
         if method not in VIEWS:
@@ -181,7 +186,7 @@ class Planner:
         for view in (*(plan[n] for n in VIEWS.get(method, ())), plan["test_dataloader"]["dataset"]):
             yield view, [self._digest(path) for path in DATASETS.build(view).files()]
         if method == SATO:
-            yield plan["polarity"]
+            yield plan["polarity"], fingerprint(SatoFilter)
 
 
 def one_line(error: Exception) -> str:

@@ -30,25 +30,21 @@ def runs_of(path, options=None, **more):
 
 
 def test_every_row_of_every_shipped_table_resolves(drive):
-    rows = {}
-    for path in TABLES.glob("[!_]*.py"):
-        table = load_table(path)
+    seen = set()
+    for path in sorted(TABLES.glob("[!_]*.py")):
+        table, rows = load_table(path), []
         for row in table.rows:
-            options = {k: v for k, v in (table.options | row.options).items() if k != "traced"}
-            rows[row.method, repr(options)] = replace(
-                row, options=options, datasets=(row.datasets or table.datasets)[-1:]
-            )
-    datasets = sorted({row.datasets[0] for row in rows.values()})
-    merged = replace(
-        table,
-        options={},
-        rows=list(rows.values()),
-        datasets=datasets,
-        protocol=dict.fromkeys(datasets, Protocol()),
-    )
-    cells = Planner(merged, {"data": dict(type="DRIVE"), "traced": ["25"]}).cells()
-    assert len(cells) == len(rows) > 40
-    assert not [(cell.row.label, cell.error) for cell in cells if not cell.runs]
+            own = {key: value for key, value in row.options.items() if key != "traced"}
+            if row.method and (recipe := (row.method, repr(own))) not in seen:
+                seen.add(recipe)
+                rows.append(
+                    replace(row, options=own, datasets=(row.datasets or table.datasets)[-1:])
+                )
+        protocol = dict.fromkeys(table.datasets, Protocol())
+        options = table.options | {"data": dict(type="DRIVE"), "traced": ["25"]}
+        cells = Planner(replace(table, rows=rows, protocol=protocol, options=options), {}).cells()
+        assert not [(path.name, cell.row.label, cell.error) for cell in cells if not cell.runs]
+    assert len(seen) > 40
 
 
 def test_a_row_is_repeated_only_over_what_it_reads(write, drive):
