@@ -35,9 +35,12 @@ def atomic(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def remove_leftovers(folder: Path) -> None:
-    """Delete what killed processes were writing anywhere in a folder that nobody now writes to."""
-    for path in folder.rglob(f"{TEMPORARY}*"):
+def remove_leftovers(folder: Path, within: str = "**") -> None:
+    """Delete what killed processes were writing. Nobody may be writing there now.
+
+    `within` is a pattern for the subfolders to look in.
+    """
+    for path in folder.glob(f"{within}/{TEMPORARY}*"):
         path.unlink(missing_ok=True)
 
 

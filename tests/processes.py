@@ -13,9 +13,11 @@ import tempfile
 import threading
 import time
 from contextlib import chdir, contextmanager
+from itertools import count
 from pathlib import Path
 
 from curvtool.cli.main import main
+from curvtool.engine.loop import StepLoop
 from curvtool.pipeline import execute
 
 PATIENCE = 300
@@ -116,13 +118,21 @@ def time_stages():
     _around_builds(timed)
 
 
-def kill_in_stage(stage, seconds):
-    """That long after the stage begins, or else just before it is published."""
+def kill_in_stage(stage, steps, seconds):
+    """That long after the stage has made `steps` training steps, or else as it ends."""
+    timer, run_iter, made = threading.Timer(seconds, _die), StepLoop.run_iter, count(1)
+
+    def counted(loop, batch):
+        run_iter(loop, batch)
+        if next(made) == steps:
+            timer.start()
 
     @contextmanager
     def doomed(name):
-        if name == stage:
-            threading.Timer(seconds, _die).start()
+        if name == stage and steps:
+            StepLoop.run_iter = counted
+        elif name == stage:
+            timer.start()
         yield
         if name == stage:
             _die()

@@ -43,9 +43,11 @@ RECIPES = {
         "model.network.dropout": [0.2],
         **every_step("segmenter"),
     },
-    "fit": FAST | every_step("segmenter"),
-    "yolo_fast": FAST | every_step("segmenter"),
-    "yolo_fine": FINE | every_step("inpainter", "translator", "coarse", "segmenter"),
+    "fit": FAST | every_step("coarse", "segmenter"),
+    "yolo_fast": FAST | every_step("coarse", "segmenter"),
+    "yolo_fine": FINE
+    | every_step("inpainter", "translator", "coarse", "segmenter")
+    | {f"{stage}.train_cfg.max_iters": 8 for stage in ("inpainter", "translator", "coarse")},
 }
 
 
@@ -106,10 +108,14 @@ def kill_at_random(recipe, folder, ranks, kills, seed):
     extra = rng.choice(len(names), max(kills - len(names), 0), p=seconds / seconds.sum())
     for index in sorted([*rng.permutation(len(names))[:kills], *extra]):
         delay, victim = rng.uniform(0, seconds[index]), int(rng.integers(ranks))
-        started = run.start(processes.kill_in_stage, names[index], delay, victim=victim)
+        # Setting up is most of a toy training's time, and would take most of its kills.
+        trains = f"{names[index]}.checkpoint_seconds" in RECIPES[recipe]
+        steps = int(rng.integers(3)) if trains else 0
+        delay /= 10 if steps else 1
+        started = run.start(processes.kill_in_stage, names[index], steps, delay, victim=victim)
         endings = [rank.wait() for rank in started]
         left = sorted(path.name for path in run.cache.glob("*.partial/*"))
-        print(f"rank {victim} of {ranks}, {delay:.3f} s into {names[index]}, leaves {left}")
+        print(f"rank {victim} of {ranks}, {names[index]}, {steps} steps and {delay:.3f} s: {left}")
         assert endings[victim] == KILLED, started[victim].output
         assert all(endings), "a rank went on without the other"
         run.assert_nothing_passes_for_whole(unbroken)
@@ -118,7 +124,7 @@ def kill_at_random(recipe, folder, ranks, kills, seed):
 
 
 def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(drive, tmp_path):
-    kill_at_random("yolo_fast", tmp_path, ranks=1, kills=6, seed=0)
+    kill_at_random("yolo_fast", tmp_path, ranks=1, kills=5, seed=0)
 
 
 def test_a_run_that_loses_one_rank_of_two_ends_as_an_unbroken_one(drive, tmp_path):

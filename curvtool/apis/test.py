@@ -11,10 +11,11 @@ from curvtool.console import say, warn
 from curvtool.datasets.sources import MissingLabelsError
 from curvtool.device import default_device
 from curvtool.engine.hooks import SavePredictionsHook
+from curvtool.engine.ranks import wait_for_all
 from curvtool.engine.runner import CurveRunner, whole_image_loader
 from curvtool.errors import InputError
 from curvtool.evaluation.report import format_scores
-from curvtool.files import PathLike, digest, write_json
+from curvtool.files import PathLike, digest, remove_leftovers, write_json
 from curvtool.models.predictor import Predictor
 from curvtool.models.store import WEIGHTS
 from curvtool.pipeline.config import load_config
@@ -64,6 +65,10 @@ def score(test_set: tuple[dict, Any], model: Path, work_dir: Path) -> dict | Non
     weights, results = digest(model / WEIGHTS)[:8], work_dir / "test_results"
     if model.resolve() != (work_dir / "model").resolve():
         results /= weights  # Not in place of those of the run's own model.
+    if is_main_process():
+        for within in (".", "masks", "overlays"):  # Other models may be under test beside them.
+            remove_leftovers(results, within)
+    wait_for_all()
     runner = CurveRunner(
         predictor.model,
         "test",

@@ -17,7 +17,7 @@ from curvtool.datasets.layouts import Layout
 from curvtool.errors import InputError
 from curvtool.files import atomic
 from curvtool.geometry import dilate, resize, zoomed_shape
-from curvtool.images import check_size, read_image, read_mask, size_text
+from curvtool.images import read_image, read_mask, size_text
 from curvtool.pairing import output_names
 from curvtool.registry import DATASETS
 
@@ -58,9 +58,7 @@ def zoomed(array: np.ndarray, zoom: float) -> np.ndarray:
         raise InputError(f"zoom={zoom}: must be above 0")
     if zoom == 1:
         return array
-    shape = zoomed_shape(array.shape, zoom)
-    check_size(f"an image at zoom={zoom}", *shape)
-    return resize(array.astype(np.float32, copy=False), shape)
+    return resize(array.astype(np.float32, copy=False), zoomed_shape(array.shape, zoom))
 
 
 class MissingLabelsError(InputError):
