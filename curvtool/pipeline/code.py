@@ -12,6 +12,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from functools import cache, partial
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -106,7 +107,7 @@ def _file(module: str, own_package: str) -> Path | None:
 @cache
 def _definitions(source: bytes) -> dict[str, list[ast.stmt]]:
     """The top-level statements that bind each name. An import becomes one statement a name."""
-    found = defaultdict(list)
+    found: dict[str, list[ast.stmt]] = defaultdict(list)
     with _parsing:
         statements = ast.parse(source).body
     for node in statements:
@@ -118,7 +119,8 @@ def _definitions(source: bytes) -> dict[str, list[ast.stmt]]:
             case ast.Import() | ast.ImportFrom():
                 for alias in node.names:
                     name = alias.asname or alias.name.partition(".")[0]
-                    single = type(node)(**(vars(node) | dict(names=[alias])))
+                    single = copy(node)
+                    single.names = [alias]
                     found[LOOSE if name == ALL else name].append(single)
             case ast.Expr(value=ast.Constant()):
                 pass

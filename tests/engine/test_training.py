@@ -79,6 +79,14 @@ def test_a_nan_loss_names_its_step_and_keeps_the_last_good_checkpoint(
     assert train(tmp_path / "run") == unbroken
 
 
+def test_a_stage_that_was_trained_but_not_published_is_not_trained_again(drive, tmp_path, cache):
+    first = train(tmp_path / "first")
+    [stage] = cache.glob("Train-*")
+    stage.rename(stage.with_suffix(".partial"))
+    assert train(tmp_path / "second") == first
+    assert not (tmp_path / "second/logs/segmenter.log").exists()
+
+
 def test_a_damaged_checkpoint_is_named(drive, tmp_path, monkeypatch, cache):
     monkeypatch.setenv("FAULT", "stop@4")
     with pytest.raises(OSError, match="power"):

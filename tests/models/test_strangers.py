@@ -55,7 +55,7 @@ def opened(tmp_path, monkeypatch):
 def test_the_pinned_model_is_unchanged_and_new_models_are_saved_in_its_format(tmp_path):
     assert digest(FORMAT_1 / "weights.safetensors").startswith("78e734fa37d3252d")
     assert digest(FORMAT_1 / "model.json").startswith("0282b95e59a0d56d")
-    pinned = [0.04, 0.96, 0.99, 0.95, 0.03]
+    pinned = json.loads((FORMAT_1 / "model.json").read_text())
     save_model(MODELS.build(pinned["model"]), tmp_path)
     saved = json.loads((tmp_path / "model.json").read_text())
     assert saved["format_version"] == FORMAT_VERSION

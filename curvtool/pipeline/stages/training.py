@@ -13,7 +13,7 @@ from curvtool.cache import cache_root
 from curvtool.console import say
 from curvtool.datasets.patches import check_shares
 from curvtool.engine.probe import training_seconds
-from curvtool.engine.ranks import wait_for_all
+from curvtool.engine.ranks import from_first, wait_for_all
 from curvtool.engine.runner import CurveRunner, whole_image_loader
 from curvtool.errors import InputError
 from curvtool.models import store
@@ -127,9 +127,11 @@ class Train(Stage):
         return training_seconds(**self.workload()) if self.steps >= 30 else 0.0
 
     def build(self, job: Job) -> None:
-        model = self.train(job)
-        if is_main_process():
-            store.save_model(model, job.folder, steps=self.steps)
+        # A run that died after saving the model has no checkpoint left, and needs none.
+        if not from_first((job.folder / store.DESCRIPTION).exists()):
+            model = self.train(job)
+            if is_main_process():
+                store.save_model(model, job.folder, steps=self.steps)
         self.tidy(job)
 
     def train(self, job: Job, hooks: Sequence = ()) -> Any:

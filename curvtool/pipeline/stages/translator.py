@@ -8,6 +8,7 @@ from mmengine.dist import is_main_process
 
 from curvtool.console import say, warn
 from curvtool.engine.hooks import SnapshotHook
+from curvtool.engine.ranks import from_first
 from curvtool.errors import InputError
 from curvtool.files import read_json, write_json
 from curvtool.images import write_image
@@ -46,6 +47,13 @@ class TrainTranslator(Train):
         self.snapshots = 1 if select == "last" else snapshots
 
     def build(self, job: Job) -> None:
+        if not from_first((job.folder / SELECTION).exists()):
+            self._train_and_choose(job)
+        self.tidy(job)
+        if is_main_process() and (job.folder / "snapshots").exists():
+            shutil.rmtree(job.folder / "snapshots")
+
+    def _train_and_choose(self, job: Job) -> None:
         patches = self.loader["dataset"]
         real_source = DATASETS.build(patches["real"])
         real = [real_source[index]["image"] for index in range(min(len(real_source), 200))]
@@ -76,9 +84,6 @@ class TrainTranslator(Train):
         self.train(job, [SnapshotHook(take, self.snapshots)])
         if is_main_process():
             self._keep_best(job.folder, "fid" if uses_fid else "patches")
-        self.tidy(job)
-        if is_main_process():
-            shutil.rmtree(job.folder / "snapshots")
 
     def _fid(self) -> Any:
         from curvtool.analysis.distance import frechet_distance
@@ -95,7 +100,7 @@ class TrainTranslator(Train):
         strongest = max(abs(one["correlation"]) for one in scores)
         aligned = [one for one in scores if abs(one["correlation"]) >= 0.8 * strongest]
         best = min(aligned, key=lambda one: one["distance"])
-        shutil.copytree(paths[scores.index(best)], folder, dirs_exist_ok=True)
+        store.copy_model(paths[scores.index(best)], folder)
         write_json(folder / SELECTION, dict(measure=measure, chosen=best, snapshots=scores))
 
     def show(self, folder: Path, work_dir: Path) -> None:
