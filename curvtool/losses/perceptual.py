@@ -41,7 +41,7 @@ class PerceptualLoss(nn.Module):
         self._frozen = (network.to(memory_format=torch.channels_last),)
 
     def _features(self, image: Tensor) -> list[Tensor]:
-        network = self._frozen[0].to(image.device)
+        network = self._frozen[0]
         mean, std = (
             image.new_tensor(network.pretrained_cfg[key])[:, None, None] for key in ("mean", "std")
         )
@@ -51,4 +51,9 @@ class PerceptualLoss(nn.Module):
         """Both are N x 3 x H x W, from 0 to 1."""
         if not self._frozen:
             raise RuntimeError("call init_weights() before training with PerceptualLoss")
+        kind = prediction.device.type
+        dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else target.dtype
+        for layer in self._frozen[0].to(prediction.device).modules():
+            if isinstance(layer, nn.Conv2d):
+                layer.to(dtype)  # Once and for all: autocast keeps no copy of a frozen weight.
         return feature_distance(self._features(prediction), self._features(target.detach()))

@@ -9,13 +9,13 @@ from mmengine.optim import OptimWrapperDict
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.device import to_numpy, to_tensor
+from curvtool.device import autocast, to_numpy, to_tensor
 from curvtool.errors import InputError
 from curvtool.filling import texture_fill
 from curvtool.images import to_channels
 from curvtool.losses.perceptual import PerceptualLoss, feature_distance
 from curvtool.models.adversarial import bare, call_frozen
-from curvtool.models.tiling import TILE, blend_tiles
+from curvtool.models.tiling import blend_tiles
 from curvtool.networks.ffc import FFCGenerator
 from curvtool.networks.patchgan import PatchDiscriminator
 from curvtool.networks.weights import check_fit, read_lama
@@ -60,7 +60,7 @@ class Inpainter(BaseModel):
         lambda_gp: float = 1e-4,
         lambda_l1: float = 0.0,
         residual: bool | None = None,
-        tile: int = TILE,
+        tile: int = 1024,
         data_preprocessor: dict | nn.Module | None = None,
     ) -> None:
         if isinstance(data_preprocessor, dict):
@@ -170,13 +170,15 @@ class Inpainter(BaseModel):
             raise InputError(f"the hole's shape {hole.shape} is not the image's {image.shape[:2]}")
         generator, was_training = bare(self.generator), self.training
         self.eval()
-        drawn = blend_tiles(
-            lambda tile: self(tile[:, :3], tile[:, 3:]),
-            np.dstack([to_channels(image, 3), hole]),
-            self.tile,
-            generator.size_multiple,
-            next(generator.parameters()).device,
-        )
+        device = next(generator.parameters()).device
+        with autocast(device):
+            drawn = blend_tiles(
+                lambda tile: self(tile[:, :3], tile[:, 3:]),
+                np.dstack([to_channels(image, 3), hole]),
+                self.tile,
+                generator.size_multiple,
+                device,
+            )
         self.train(was_training)
         if (image == image[..., :1])[~hole].all():
             drawn = drawn.mean(2, keepdims=True)
