@@ -11,10 +11,11 @@ from curvtool.errors import InputError
 from curvtool.files import PathLike, atomic
 from curvtool.geometry import smooth_noise, zoomed_shape
 from curvtool.models.predictor import Predictor, load
+from curvtool.models.tiling import TILE
 
 PACKAGES = ("onnx", "onnxruntime", "onnxscript")
 # After the zoom: neither is a multiple of 8, and the second takes more than one tile.
-TRIAL_SHAPES = ((99, 150), (1101, 45))
+TRIAL_SHAPES = ((99, 150), (TILE + 77, 45))
 # The mean difference in probability. Rounding gives about a thousandth of this.
 TOLERANCE = 1e-3
 SUMMARY = "Segments thin, branching structures. Scaling, zoom, padding and tiling are inside."

@@ -16,7 +16,8 @@ from curvtool.images import to_channels, to_float, value_range
 if TYPE_CHECKING:
     from curvtool.models.segmentor import Segmentor
 
-TILE = 1024
+# With the margins, a large image takes at most 1.23 times the work of its own pixels.
+TILE = 1280
 # Smaller tiles repeat more work, but leave room for a huge image's own pixels.
 HUGE_PIXELS, HUGE_TILE = 25_000_000, 640
 MARGIN = 64
