@@ -1,6 +1,7 @@
 """Scores of a predicted mask against the truth, and their means over images."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -37,10 +38,11 @@ def score(
         int(np.count_nonzero(mask)) for mask in (inside, prediction, truth, prediction & truth)
     )
     rejections = total - predicted - true + hits
+    box = _bounds(prediction | truth)  # Thinning passes over every pixel many times.
     return {
         "dice": 2 * hits / (predicted + true) if predicted + true else 1.0,
-        "cldice": cldice(prediction, truth),
-        "assd": assd(prediction, truth),
+        "cldice": cldice(prediction[box], truth[box]),
+        "assd": assd(prediction[box], truth[box]),
         "sensitivity": _ratio(hits, true),
         "specificity": _ratio(rejections, total - true),
         "precision": _ratio(hits, predicted),
@@ -53,8 +55,9 @@ def cldice(prediction: np.ndarray, truth: np.ndarray) -> float:
     """The harmonic mean of the shares of each mask's skeleton that lie in the other mask."""
     if not (prediction.any() and truth.any()):
         return float(prediction.any() == truth.any())
-    precision = float(truth[skeletonize(prediction)].mean())
-    recall = float(prediction[skeletonize(truth)].mean())
+    with ThreadPoolExecutor(2) as pool:  # Thinning takes most of an evaluation, and frees the GIL.
+        predicted, true = pool.map(skeletonize, (prediction, truth))
+    precision, recall = float(truth[predicted].mean()), float(prediction[true].mean())
     return _ratio(2 * precision * recall, precision + recall) or 0.0
 
 
@@ -100,6 +103,12 @@ def summarize(images: Mapping[str, Scores], protocol: str) -> dict[str, Any]:
 
 def _ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
+
+
+def _bounds(mask: np.ndarray) -> tuple[slice, ...]:
+    """The smallest window that holds the mask."""
+    used = (np.flatnonzero(mask.any(axis)) for axis in (1, 0))
+    return tuple(slice(line[0], line[-1] + 1) if len(line) else slice(0) for line in used)
 
 
 def _edge(mask: np.ndarray) -> np.ndarray:
