@@ -1,17 +1,17 @@
-"""Time Dice, ASSD and clDice beside MONAI and scikit-image, and compare the values."""
+"""Dice, ASSD and clDice beside MONAI and scikit-image."""
 
-import argparse
-import time
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 import torch
+from bench import Bench, files, tenfold
 from monai.metrics import compute_average_surface_distance, compute_dice
 from skimage.morphology import skeletonize
+from timing import Row, faster
 
 from curvtool.evaluation.scores import score
 from curvtool.images import read_mask
-from curvtool.pairing import list_images, list_masks, pair
 
 
 def ours(prediction: np.ndarray, truth: np.ndarray) -> list[float | None]:
@@ -21,34 +21,31 @@ def ours(prediction: np.ndarray, truth: np.ndarray) -> list[float | None]:
 
 def peers(prediction: np.ndarray, truth: np.ndarray) -> list[float | None]:
     a, b = (torch.from_numpy(mask)[None, None] for mask in (prediction, truth))
-    distance = compute_average_surface_distance(a, b, include_background=True, symmetric=True)
+    with warnings.catch_warnings(action="ignore"):  # MONAI's, about its own calls
+        distance = compute_average_surface_distance(a, b, include_background=True, symmetric=True)
     precision, recall = truth[skeletonize(prediction)].mean(), prediction[skeletonize(truth)].mean()
     cldice = 2 * precision * recall / (precision + recall)
     return [compute_dice(a, b).item(), distance.item(), cldice]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("predictions", help="a folder of masks, such as DRIVE/test/2nd_manual")
-    parser.add_argument("truth", help="such as DRIVE/test/1st_manual")
-    parser.add_argument("--repeats", type=int, default=3)
-    args = parser.parse_args()
-    torch.set_num_threads(1)
-    warnings.simplefilter("ignore", FutureWarning)  # MONAI's, about its own calls
-
-    pairs = pair(list_masks([args.predictions]), list_images([args.truth])).pairs
-    masks = [(read_mask(a), read_mask(b)) for a, b in pairs]
-    seconds, values = np.empty((args.repeats, 2)), np.empty((2, len(masks), 3))
-    for repeat in range(args.repeats):
-        for index, function in enumerate((ours, peers)):
-            start = time.process_time()
-            values[index] = [function(*both) for both in masks]
-            seconds[repeat, index] = time.process_time() - start
-    own, other = seconds.min(axis=0) / len(masks) * 1000
-    print(f"curvtool              {own:6.1f} ms of CPU an image")
-    print(f"MONAI + scikit-image  {other:6.1f} ms, {other / own:.1f} times as long")
-    print(f"largest difference    {np.abs(values[0] - values[1]).max():.1e}")
+def drive(bench: Bench) -> Iterator[Row]:
+    yield _compare(bench, "a DRIVE mask", _read("DRIVE/test/2nd_manual", "DRIVE/test/1st_manual"))
 
 
-if __name__ == "__main__":
-    main()
+def others(bench: Bench) -> Iterator[Row]:
+    chase = [map(read_mask, files("CHASEDB1", end)[:5]) for end in ("2ndHO.png", "1stHO.png")]
+    yield _compare(bench, "a CHASEDB1 mask", list(zip(*chase, strict=True)))
+    truth, second = bench.masks
+    yield _compare(bench, "a mosaic of ten DRIVE masks", [(tenfold(second), tenfold(truth))])
+    yield _compare(bench, "a DRIVE mask that is wholly wrong", [(second[::-1].copy(), truth)])
+
+
+def _read(*folders: str) -> list[tuple[np.ndarray, ...]]:
+    return list(zip(*(map(read_mask, files(folder)) for folder in folders), strict=True))
+
+
+def _compare(bench: Bench, name: str, pairs: list[tuple[np.ndarray, ...]]) -> Row:
+    works = [lambda f=f: [f(*pair) for pair in pairs] for f in (ours, peers)]
+    np.testing.assert_allclose(*(work() for work in works), rtol=1e-5)
+    own, other = (seconds / len(pairs) for seconds in bench.timer.medians(*works, warm_up=0))
+    return faster(f"Dice, ASSD and clDice of {name}", own, "MONAI and scikit-image", other, 2)

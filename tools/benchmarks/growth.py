@@ -1,9 +1,12 @@
 """Growing a tree, beside space colonization written plainly with NumPy and cKDTree."""
 
-import timeit
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+from bench import Bench
 from scipy.spatial import cKDTree
+from timing import Row, faster
 
 from curvtool.curves.growth import grow, jittered_grid
 
@@ -32,19 +35,16 @@ def plain_grow(
         newest_child = np.vstack([newest_child, np.full((is_new.sum(), 2), np.inf)])
 
 
-def compare(grid: int) -> None:
+def canvas(grid: int) -> tuple[np.ndarray, np.ndarray, float, float, float]:
+    """The arguments of `grow` for `grid` x `grid` attractors, as dense as the paper's for DRIVE."""
     side = 800 * grid / 85
     attractors = jittered_grid((side, side), side / grid, 30, np.random.default_rng(0))
-    arguments = (attractors, np.array([[side / 2, side / 8]]), 30, 5, 5)
-    nodes = len(grow(*arguments).points)
-    ours = min(timeit.repeat(lambda: grow(*arguments), number=1, repeat=10))
-    plain = min(timeit.repeat(lambda: plain_grow(*arguments), number=1, repeat=2))
-    print(
-        f"{len(attractors)} attractors, {nodes} nodes: {1000 * ours:.1f} ms, "
-        f"plain {1000 * plain:.0f} ms, {plain / ours:.0f} times as fast"
-    )
+    return attractors, np.array([[side / 2, side / 8]]), 30, 5, 5
 
 
-if __name__ == "__main__":
-    for grid in (27, 85, 200):
-        compare(grid)
+def growth(bench: Bench) -> Iterator[Row]:
+    for grid in (27, 85):
+        ours, plain = (partial(function, *canvas(grid)) for function in (grow, plain_grow))
+        work = f"Grow a tree of {len(ours().points):,} nodes"
+        own, other = bench.timer.medians(ours, plain, warm_up=0)
+        yield faster(work, own, "NumPy and cKDTree", other)

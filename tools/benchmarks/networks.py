@@ -5,12 +5,10 @@ prediction: inside a Segmentor, channels-last, in bfloat16 where the processor h
 """
 
 import argparse
-import statistics
-import time
-from collections.abc import Callable
 
 import numpy as np
 import torch
+from timing import Timer
 
 from curvtool.device import autocast, default_device, has_bfloat16
 from curvtool.models.segmentor import Segmentor
@@ -19,16 +17,6 @@ from curvtool.networks.base import Network
 from curvtool.registry import MODELS
 
 DRIVE_SHAPE = (584, 565, 3)
-
-
-def median_seconds(run: Callable[[], object], repeats: int) -> float:
-    """`run` must end by reading a result, so that a GPU has finished. The first call warms up."""
-    seconds = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        run()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[1:])
 
 
 def measure(name: str, args: argparse.Namespace, device: torch.device) -> str:
@@ -47,9 +35,10 @@ def measure(name: str, args: argparse.Namespace, device: torch.device) -> str:
         optimizer.step()
         return loss.item()
 
-    training = median_seconds(step, args.repeats)
+    timer = Timer(args.repeats)
+    [training] = timer.medians(step)
     model.eval()
-    prediction = median_seconds(lambda: predict_probability(model, pixels), args.repeats)
+    [prediction] = timer.medians(lambda: predict_probability(model, pixels))
     millions = sum(tensor.numel() for tensor in model.parameters()) / 1e6
     return (
         f"| `{name}` | {millions:.2f} M | {prediction * 1000:.0f} ms | {training * 1000:.0f} ms |"

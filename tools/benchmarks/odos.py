@@ -1,23 +1,17 @@
-"""Time `curvtool.odos` beside a plain SciPy version of it and scikit-image's Frangi filter.
+"""`curvtool.odos` beside a plain SciPy version of it and scikit-image's Frangi filter."""
 
-All three run in turn on one thread, since SciPy and scikit-image use no more.
-"""
-
-import argparse
-import os
-import statistics
-import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 import torch
+from bench import Bench
 from scipy import ndimage
 from skimage.filters import frangi
+from timing import Row, faster
 
 import curvtool
 from curvtool.features.odos import ODoS, sticks
-from curvtool.images import read_image
+from curvtool.images import to_float
 
 
 def scipy_sticks(plane: np.ndarray, module: ODoS, step: int) -> Iterator[tuple[np.ndarray, ...]]:
@@ -58,40 +52,21 @@ def scipy_odos(grey: np.ndarray, module: ODoS) -> np.ndarray:
     return np.dstack([*channels, orientation])
 
 
-def main() -> None:
-    drive = Path(os.environ.get("CURVTOOL_DATA", "data"), "DRIVE/training/images/21_training.tif")
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("image", nargs="?", type=Path, default=drive)
-    parser.add_argument("--repeats", type=int, default=5)
-    args = parser.parse_args()
-    torch.set_num_threads(1)
-
-    image = read_image(args.image)
-    channels = image.shape[2]
-    grey = image[..., channels // 2].copy()
-    module = ODoS(channels)
-    patches = torch.rand(8, channels, 96, 96)
-    runs: dict[str, Callable[[], object]] = {
-        "curvtool.odos": lambda: curvtool.odos(image),
-        "ODoS in plain SciPy": lambda: scipy_odos(grey, module),
-        "frangi, three scales": lambda: frangi(grey, sigmas=(1, 2, 3)),
-        "ODoS, 8 patches of 96 px": lambda: module(patches),
-    }
-    seconds: dict[str, list[float]] = {name: [] for name in runs}
-    for _ in range(args.repeats + 1):
-        for name, run in runs.items():
-            start = time.process_time()
-            run()
-            seconds[name].append(time.process_time() - start)
-
-    print(f"{args.image.name}, {image.shape[1]}x{image.shape[0]}: median CPU time on one thread")
-    medians = {name: statistics.median(times[1:]) for name, times in seconds.items()}
-    for name, median in medians.items():
-        print(f"{name:26}{median * 1000:8.1f} ms{median / medians['curvtool.odos']:7.1f}x")
-    gap = np.abs(curvtool.odos(image)[..., channels:] - scipy_odos(grey, module))
-    print(f"Against SciPy: steps differ by at most {gap[..., :-1].max() / module.gain:.1e}")
-    print(f"and the orientation, at ties, on {(gap[..., -1] > 1e-6).mean():.2%} of pixels")
-
-
-if __name__ == "__main__":
-    main()
+def odos(bench: Bench) -> Iterator[Row]:
+    image, module = to_float(bench.image), ODoS(3)
+    grey = image[..., 1].copy()
+    gap = np.abs(curvtool.odos(image)[..., 3:] - scipy_odos(grey, module))
+    # The orientation differs where sticks tie.
+    assert gap[..., :-1].max() < 1e-3 * module.gain and (gap[..., -1] > 1e-6).mean() < 0.02
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # SciPy and scikit-image use no more.
+    ours, plain, peer = bench.timer.medians(
+        lambda: curvtool.odos(image),
+        lambda: scipy_odos(grey, module),
+        lambda: frangi(grey, sigmas=(1, 2, 3)),
+        warm_up=0,
+    )
+    torch.set_num_threads(threads)
+    work = "ODoS of a DRIVE image, one thread"
+    yield faster(work, ours, "plain SciPy", plain, 10)
+    yield faster(work, ours, "`frangi` at three scales", peer, 2)

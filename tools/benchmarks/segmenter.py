@@ -1,32 +1,27 @@
-"""Training and prediction on DRIVE, beside the paper's U-Net in a plain float32 PyTorch loop.
+"""A config's whole training stage on DRIVE, beside the paper's U-Net in a plain float32 loop."""
 
-CURVTOOL_DATA=... python tools/benchmarks/segmenter.py [--config drive/yolo_fast] [--compile]
-"""
-
-import argparse
-import tempfile
-import time
-import timeit
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
+from bench import Bench, operations
 from mmengine.hooks import Hook
+from plain_steps import dice_cross_entropy, update
+from timing import Row, Timer, duration, faster
 from torch.nn import functional as F
-from torch.utils.data import DataLoader, TensorDataset
 
-import curvtool
 from curvtool.apis.train import make_plan
-from curvtool.device import default_device, has_bfloat16
-from curvtool.models.store import save_model
+from curvtool.device import default_device
+from curvtool.images import to_float
 from curvtool.networks.unet import UNet
+from curvtool.pipeline.config import load_config
 from curvtool.pipeline.execute import execute
 from curvtool.pipeline.stage import Job
-from curvtool.registry import DATASETS
 
-DEVICE = default_device()
 SIDE = 576
+# After the first steps, kernels have been chosen, or compiled.
+STEPS, WARM_UP = 150, 20
 
 
 class Stopwatch(Hook):
@@ -34,96 +29,62 @@ class Stopwatch(Hook):
 
     priority = "LOWEST"  # A step ends after its logging.
 
-    def __init__(self) -> None:
+    def __init__(self, timer: Timer) -> None:
+        self.timer = timer
         self.ends: list[float] = []
         self.ready: list[float] = []
 
     def before_train(self, runner: Any) -> None:
         runner.bare_model.preprocessor.register_forward_pre_hook(
-            lambda *_: self.ready.append(time.perf_counter())
+            lambda *_: self.ready.append(self.timer.now())
         )
 
     def after_train_iter(self, runner: Any, **_: Any) -> None:  # type: ignore[override]
-        self.ends.append(time.perf_counter())
+        self.ends.append(self.timer.now())
 
 
-def plain_training(samples: Any, batch: int, steps: int) -> float:
-    """Pixels per second on whole images."""
-    images = torch.stack([torch.from_numpy(s["image"][:SIDE]).permute(2, 0, 1) for s in samples])
-    labels = torch.stack([torch.from_numpy(s["label"][:SIDE]).long() for s in samples])
-    padding = (0, SIDE - images.shape[-1])
-    pairs = TensorDataset(F.pad(images, padding).contiguous(), F.pad(labels, padding))
-    network = UNet(3).to(DEVICE)
-    optimizer = torch.optim.SGD(network.parameters(), 1e-2, momentum=0.9, weight_decay=1e-4)
-    ends = []
-    for image, label in DataLoader(
-        pairs, batch, sampler=[i % len(pairs) for i in range(batch * steps)]
-    ):
-        logits, label = network(image.to(DEVICE)), label.to(DEVICE)
-        vessel = logits.softmax(1)[:, 1]
-        loss = (
-            F.cross_entropy(logits, label) + 1 - 2 * (vessel * label).sum() / (vessel + label).sum()
+def _plain_seconds(bench: Bench) -> float:
+    """For a million pixels of whole images."""
+    device = default_device()
+    count = 12 if device.type == "cuda" else 2
+    image, label = (
+        F.pad(planes[..., :SIDE, :], (0, SIDE - planes.shape[-1]))
+        for planes in (
+            torch.from_numpy(to_float(bench.image)).permute(2, 0, 1).contiguous(),
+            torch.from_numpy(bench.masks[0]).long(),
         )
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        loss.item()
-        ends.append(time.perf_counter())
-    return batch * SIDE**2 / float(np.median(np.diff(ends)))
+    )
+    network = UNet(3).to(device)
+    optimizer = torch.optim.SGD(network.parameters(), 1e-2, momentum=0.9, weight_decay=1e-4)
+
+    def step() -> float:
+        images, labels = (torch.stack([one] * count).to(device) for one in (image, label))
+        return update(optimizer, dice_cross_entropy(network(images), labels))
+
+    return bench.timer.medians(step)[0] * 1e6 / (count * SIDE**2)
 
 
-def plain_prediction(image: np.ndarray) -> float:
-    network = UNet(3).to(DEVICE).eval()
-
-    @torch.no_grad()
-    def predict() -> np.ndarray:
-        tensor = torch.from_numpy(image).permute(2, 0, 1).contiguous()[None].to(DEVICE)
-        padded = F.pad(tensor, (0, -tensor.shape[3] % 16, 0, -tensor.shape[2] % 16))
-        return network(padded).argmax(1).cpu().numpy()
-
-    return float(np.median(timeit.repeat(predict, number=1, repeat=9)))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--config", default="drive/yolo_fast")
-    parser.add_argument("--compile", action="store_true")
-    args = parser.parse_args()
-    overrides = {"train_cfg.max_iters": 1200, "segmenter.compile": args.compile}
-    if "fast" in args.config:
-        overrides["coarse.train_cfg.max_iters"] = 30
-    plan = make_plan(args.config, overrides)
-    labelled = DATASETS.build(plan["labelled"])
-    samples = [labelled[index] for index in range(12)]
+def training(bench: Bench, config: str, compile: bool) -> Iterator[Row]:
+    overrides = {"train_cfg.max_iters": STEPS, "segmenter.compile": compile}
+    for name, entry in load_config(config).items():
+        if isinstance(entry, dict) and isinstance(entry.get("train_cfg"), dict):
+            overrides[f"{name}.train_cfg.max_iters"] = WARM_UP  # The stages before are not timed.
+    plan = make_plan(config, overrides)
     stage: Any = plan.steps["segmenter"].stage
     names = list(plan.steps)
     plan.steps = {name: plan.steps[name] for name in names[: names.index("segmenter")]}
+    folder, watch = bench.new_folder(), Stopwatch(bench.timer)
+    execute(plan, folder)
+    model = stage.train(Job("timed", folder, 0, folder), [watch])
 
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, watch = Path(scratch), Stopwatch()
-        execute(plan, folder)
-        save_model(stage.train(Job("timed", folder, 0, folder), [watch]), folder)
-        predictor = curvtool.load(folder)
-    warm = 20  # By then kernels are chosen, or compiled.
-    step = float(np.mean(np.diff(watch.ends[warm:])))
-    preparing = float(np.mean(np.subtract(watch.ready[warm + 1 :], watch.ends[warm:-1])))
-    ours = stage.loader["batch_size"] * stage.loader["dataset"]["size"] ** 2 / step
-    plain = plain_training(samples, *((12, 30) if DEVICE.type == "cuda" else (2, 6)))
-    print(f"\n{DEVICE}, {torch.get_num_threads()} threads, bfloat16: {has_bfloat16(DEVICE.type)}")
-    print(
-        f"training: {ours / 1e6:.2f} Mpx/s, plain {plain / 1e6:.2f} Mpx/s, "
-        f"{ours / plain:.1f} times as fast"
-    )
-    print(f"data preparation: {preparing / step:.1%} of a {1000 * step:.0f} ms step")
-
-    image = samples[0]["image"]
-    ours = float(np.median(timeit.repeat(lambda: predictor.predict(image), number=1, repeat=21)))
-    plain = plain_prediction(image)
-    print(
-        f"prediction: {1000 * ours:.0f} ms, plain {1000 * plain:.0f} ms, "
-        f"{plain / ours:.1f} times as fast"
-    )
-
-
-if __name__ == "__main__":
-    main()
+    step = float(np.mean(np.diff(watch.ends[WARM_UP:])))
+    preparing = np.mean(np.subtract(watch.ready[WARM_UP + 1 :], watch.ends[WARM_UP:-1]))
+    count, side = stage.loader["batch_size"], stage.loader["dataset"]["size"]
+    work, ours = f"Train `{config}` on a million pixels", step * 1e6 / (count * side**2)
+    yield faster(work, ours, "the paper's U-Net, plain float32 loop", _plain_seconds(bench))
+    whole, share = f"the step: {duration(step)}", f"{preparing / step:.1%}"
+    yield Row("Load and augment its batch", duration(preparing), whole, share)
+    if not compile:
+        images = torch.rand(count, model.channels, side, side, device=default_device())
+        counted = operations(lambda: model(images).sum().backward())
+        bench.arithmetic[f"A step of `{config}`, {count} x {side} px"] = counted, step

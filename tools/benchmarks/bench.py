@@ -1,0 +1,112 @@
+"""What the benchmarks work on."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import cycle, islice
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from timing import Timer, Work
+from torch.utils.flop_counter import FlopCounterMode
+
+import curvtool
+from curvtool.apis.fit import CONFIG
+from curvtool.datasets.layouts import data_path
+from curvtool.images import read_mask, read_pixels
+from curvtool.models.predictor import Predictor
+from curvtool.models.store import save_model
+from curvtool.pairing import list_images
+from curvtool.pipeline.config import load_config
+from curvtool.pipeline.plan import Plan
+from curvtool.registry import MODELS
+
+# A child's peak starts at its parent's, so a small process stands between this one and it.
+PEAK_OF_CHILD = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+@dataclass
+class Bench:
+    timer: Timer
+    scratch: Path
+    #: A model that was fitted to DRIVE. Without one, `fit`'s network runs with random weights.
+    trained: Path | None = None
+    #: The operations and the seconds of each work that has been counted.
+    arithmetic: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    @cached_property
+    def model(self) -> Path:
+        if self.trained:
+            return self.trained
+        save_model(MODELS.build(Plan(load_config(CONFIG))["model"]), self.scratch / "model")
+        return self.scratch / "model"
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return curvtool.load(self.model)
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        """DRIVE's first test image, in 8 bits."""
+        return read_pixels(files("DRIVE/test/images")[0])
+
+    @cached_property
+    def masks(self) -> list[np.ndarray]:
+        """The two observers' masks of `image`."""
+        return [read_mask(files(f"DRIVE/test/{name}_manual")[0]) for name in ("1st", "2nd")]
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+    def folder_of(self, paths: Sequence[Path], count: int) -> Path:
+        """A folder of `count` numbered files, which are copies of `paths` in turn."""
+        folder = self.new_folder()
+        for index, path in enumerate(islice(cycle(paths), count)):
+            shutil.copyfile(path, folder / f"{index}{path.suffix}")
+        return folder
+
+
+def files(folder: str, suffix: str = "") -> list[Path]:
+    """The images of a folder under `$CURVTOOL_DATA`."""
+    return [path for path in list_images([data_path(folder)]) if path.name.endswith(suffix)]
+
+
+def tenfold(array: np.ndarray) -> np.ndarray:
+    """A mosaic of ten copies, two down and five across."""
+    return np.tile(array, (2, 5, 1)[: array.ndim])
+
+
+def operations(work: Work) -> float:
+    """Those of the convolutions and matrix products. A multiply-add is two."""
+    # The counter's hooks, which only tell modules apart, fail inside `autograd.grad`.
+    no_hooks = patch("torch.utils.module_tracker.register_multi_grad_hook")
+    with no_hooks, FlopCounterMode(display=False) as counter:
+        work()
+    return counter.get_total_flops()
+
+
+def python(*arguments: object) -> str:
+    """Runs a new Python, and returns what it printed."""
+    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"python {' '.join(map(str, arguments))} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def command(*arguments: object) -> str:
+    return python("-m", "curvtool", *arguments)
+
+
+def peak_memory(*arguments: object) -> float:
+    """The most bytes that a `curvtool` command had resident."""
+    peak = int(python("-c", PEAK_OF_CHILD, sys.executable, "-m", "curvtool", *arguments))
+    return peak * (1 if sys.platform == "darwin" else 1024)
