@@ -1,6 +1,7 @@
 """A baseline is a way to train an ordinary `Segmentor`, which is all that a run leaves."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def unet_of(segmentor: Segmentor) -> UNet:
     return segmentor.network
 
 
-class Baseline(BaseModel):
+class Baseline(BaseModel, ABC):
     """Holds the `segmentor`, and whatever else its method needs while training.
 
     All state is in parameters and buffers, so that a run resumes exactly. Every parameter joins
@@ -75,12 +76,12 @@ class Baseline(BaseModel):
         """The segmentor's own loss."""
         return torch.stack([loss(logits, label, weight) for loss in self.segmentor.losses]).sum()
 
+    @abstractmethod
     def losses(self, image: Tensor, label: Tensor, weight: Tensor, source: Tensor) -> Losses:
         """`image` is batch x C x H x W, `label` and `weight` have one channel, `source` is batch.
 
         With scribbles, `weight` is 0 off them, and `label` means nothing there.
         """
-        raise NotImplementedError
 
     def forward(  # type: ignore[override]
         self,

@@ -49,7 +49,8 @@ class MumfordShah(nn.Module):
 
     def forward(self, logits: Tensor, image: Tensor, label: Tensor, weight: Tensor) -> Tensor:
         curve = logits.sigmoid()
-        total = 2 * self.smoothness * sum(curve.diff(dim=axis).abs().sum() for axis in (2, 3))
+        variation = curve.diff(dim=2).abs().sum() + curve.diff(dim=3).abs().sum()
+        total = 2 * self.smoothness * variation
         for share in (curve, 1 - curve):
             # The mean minimises the spread, so no gradient passes through it.
             with torch.no_grad():

@@ -49,14 +49,14 @@ class _AffinitySum(torch.autograd.Function):
         context: Any, planes: Tensor, passing: Tensor, children: np.ndarray, parents: np.ndarray
     ) -> Tensor:
         context.tree = passing.detach().numpy(), children, parents
-        context.sums = _sums(planes.detach().numpy(), *context.tree)
-        return torch.tensor(context.sums[1])
+        context.below, context.whole = _sums(planes.detach().numpy(), *context.tree)
+        return torch.tensor(context.whole)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        sums = _sums(gradient.contiguous().numpy(), *context.tree)  # A is symmetric.
-        slopes = _slopes(*context.sums, *sums, *context.tree)
-        return torch.from_numpy(sums[1]), torch.from_numpy(slopes), None, None
+        below, whole = _sums(gradient.contiguous().numpy(), *context.tree)  # A is symmetric.
+        slopes = _slopes(context.below, context.whole, below, whole, *context.tree)
+        return torch.from_numpy(whole), torch.from_numpy(slopes), None, None
 
 
 @njit(cache=True)
