@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from curvtool.networks.wide_conv import WideConv
+
 #: The local and the global channels.
 Branches = tuple[Tensor, Tensor]
 
@@ -60,9 +62,9 @@ class FFC(nn.Module):
         super().__init__()
         self.ffc = nn.ModuleDict(
             {
-                "convl2l": nn.Conv2d(local, local, 3, bias=False),
-                "convl2g": nn.Conv2d(local, wide, 3, bias=False),
-                "convg2l": nn.Conv2d(wide, local, 3, bias=False),
+                "convl2l": WideConv(local, local),
+                "convl2g": WideConv(local, wide),
+                "convg2l": WideConv(wide, local),
                 "convg2g": SpectralTransform(wide),
             }
         )

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from curvtool.networks.wide_conv import WideConv
+
 
 class InstanceNorm(nn.Module):
     """As batch normalisation of each image alone, which has a fast channels-last kernel."""
@@ -23,9 +25,7 @@ class BlurDown(nn.Module):
 class ResidualBlock(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
-        first, second = (
-            nn.Conv2d(channels, channels, 3, padding=1, padding_mode="reflect") for _ in range(2)
-        )
+        first, second = (WideConv(channels, channels, bias=True, reflect=True) for _ in range(2))
         self.body = nn.Sequential(first, InstanceNorm(), nn.ReLU(), second, InstanceNorm())
 
     def forward(self, x: Tensor) -> Tensor:
