@@ -1,12 +1,14 @@
 """The perceptual loss of a high receptive field (equation 2)."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.utils import fuse_conv_bn_eval
 
 from curvtool.networks.weights import frozen_timm
 from curvtool.registry import MODELS
@@ -16,6 +18,15 @@ def feature_distance(features: Sequence[Tensor], targets: Sequence[Tensor]) -> T
     """The mean over layers of each layer's mean squared difference. Targets get no gradient."""
     pairs = zip(features, targets, strict=True)
     return torch.stack([F.mse_loss(a.float(), b.detach().float()) for a, b in pairs]).mean()
+
+
+def _fold_batch_norms(network: nn.Module) -> None:
+    """Not timm's subclass of batch normalisation, which also holds an activation."""
+    for block in list(network.modules()):
+        for (first, conv), (second, norm) in pairwise(list(block.named_children())):
+            if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:
+                setattr(block, first, fuse_conv_bn_eval(conv, norm))
+                setattr(block, second, nn.Identity())
 
 
 @MODELS.register_module()
@@ -38,6 +49,7 @@ class PerceptualLoss(nn.Module):
     def init_weights(self) -> None:
         weights = None if self.weights is None else Path(self.weights)
         network = frozen_timm(self.network, weights, self.pretrained, output_stride=8)
+        _fold_batch_norms(network)
         self._frozen = (network.to(memory_format=torch.channels_last),)
 
     def _features(self, image: Tensor) -> list[Tensor]:

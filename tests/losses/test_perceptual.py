@@ -37,6 +37,20 @@ def test_a_local_file_replaces_the_download(tmp_path):
     assert started(weights=str(path))(*images) == 0 < started(pretrained=False)(*images)
 
 
+def test_the_features_are_those_of_timms_own_network(tmp_path):
+    network, image = timm.create_model("test_resnet"), torch.rand(2, 3, 32, 32)
+    for name, tensor in network.state_dict().items():
+        if "bn" in name and tensor.is_floating_point():
+            tensor.uniform_(0.5, 1.5)
+    save_file(network.state_dict(), tmp_path / "model.safetensors")
+    first = started(weights=str(tmp_path / "model.safetensors"))._features(image)[0]
+    mean, std = (
+        torch.tensor(network.pretrained_cfg[key])[:, None, None] for key in ("mean", "std")
+    )
+    expected = network.eval().forward_intermediates((image - mean) / std, [1])[1][0]
+    torch.testing.assert_close(first, expected, atol=1e-4, rtol=1e-4)
+
+
 def test_an_unknown_network_is_refused_when_training_starts():
     loss = PerceptualLoss("resnet51x")
     with pytest.raises(InputError, match="resnet51x: timm has no such network"):
