@@ -46,6 +46,6 @@ def _read(*folders: str) -> list[tuple[np.ndarray, ...]]:
 
 def _compare(bench: Bench, name: str, pairs: list[tuple[np.ndarray, ...]]) -> Row:
     works = [lambda f=f: [f(*pair) for pair in pairs] for f in (ours, peers)]
-    np.testing.assert_allclose(*(work() for work in works), rtol=1e-5)
+    np.testing.assert_allclose(works[0](), works[1](), rtol=1e-5)
     own, other = (seconds / len(pairs) for seconds in bench.timer.medians(*works, warm_up=0))
     return faster(f"Dice, ASSD and clDice of {name}", own, "MONAI and scikit-image", other, 2)

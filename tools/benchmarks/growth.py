@@ -44,7 +44,7 @@ def canvas(grid: int) -> tuple[np.ndarray, np.ndarray, float, float, float]:
 
 def growth(bench: Bench) -> Iterator[Row]:
     for grid in (27, 85):
-        ours, plain = (partial(function, *canvas(grid)) for function in (grow, plain_grow))
+        ours, plain = partial(grow, *canvas(grid)), partial(plain_grow, *canvas(grid))
         work = f"Grow a tree of {len(ours().points):,} nodes"
         own, other = bench.timer.medians(ours, plain, warm_up=0)
         yield faster(work, own, "NumPy and cKDTree", other)

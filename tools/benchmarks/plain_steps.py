@@ -18,6 +18,7 @@ from curvtool.networks.iternet import IterNet
 from curvtool.networks.patchgan import PatchDiscriminator
 from curvtool.networks.resnet_generator import InstanceNorm, ResnetGenerator
 from curvtool.networks.weights import frozen_timm
+from curvtool.networks.wide_conv import WideConv
 
 Batch = dict[str, Tensor]
 Step = Callable[[Batch], float]
@@ -27,14 +28,11 @@ def stock(network: nn.Module, device: torch.device) -> nn.Module:
     """The network with PyTorch's own layers in place of our faster ones."""
     width = 0
     for name, layer in list(network.named_modules()):
-        if isinstance(layer, nn.Conv2d):
-            width = layer.out_channels
-        elif isinstance(layer, InstanceNorm):
+        width = getattr(layer, "out_channels", width)
+        if isinstance(layer, InstanceNorm):
             network.set_submodule(name, nn.InstanceNorm2d(width))
-        elif isinstance(layer, Dropout):
-            network.set_submodule(name, nn.Dropout(layer.p))
-        elif isinstance(layer, Widen):
-            layer.__class__ = nn.ConvTranspose2d  # type: ignore[assignment]
+        elif isinstance(layer, Dropout | Widen | WideConv):
+            layer.__class__ = type(layer).__bases__[0]
     return network.to(device)
 
 
@@ -63,7 +61,7 @@ def iternet(device: torch.device) -> Step:
 
 
 def inpainter(device: torch.device) -> Step:
-    generator, critic = FFCGenerator().model.to(device), PatchDiscriminator(3).to(device)
+    generator, critic = stock(FFCGenerator().model, device), PatchDiscriminator(3).to(device)
     resnet = frozen_timm("resnet50.a1_in1k", pretrained=False, output_stride=8).to(device)
     optimizers = [torch.optim.Adam(part.parameters(), 1e-4) for part in (generator, critic)]
 

@@ -22,7 +22,7 @@ from curvtool.networks.unet import UNet
 def one_image(bench: Bench) -> Iterator[Row]:
     work, image = "Predict a DRIVE image", bench.image
     predict = partial(bench.predictor.predict, image)
-    paper, mmseg = (network.to(default_device()).eval() for network in (UNet(3), MMSegUNet()))
+    paper, mmseg = UNet(3).to(default_device()).eval(), MMSegUNet().to(default_device()).eval()
     ours, plain = bench.timer.medians(predict, lambda: predict_whole(paper, image))
     bench.arithmetic[work] = operations(predict), ours
     yield faster(work, ours, "the paper's U-Net, float32", plain, 8)

@@ -12,7 +12,7 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
-from timing import Timer, duration, markdown
+from timing import Row, Timer, duration, markdown
 
 TARGETS, SCALING, PEAK = "Beside peers", "Ten times the work", "Arithmetic"
 OTHER, PARTS = "Other inputs", "Other parts"
@@ -68,7 +68,8 @@ def main() -> None:
 
     from curvtool.device import default_device, has_bfloat16
 
-    timer, tables = Timer(args.repeats, args.cpu), defaultdict(list)
+    timer = Timer(args.repeats, args.cpu)
+    tables: dict[str, list[Row]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
         os.environ["CURVTOOL_CACHE"] = str(Path(scratch, "cache"))
         bench = Bench(timer, Path(scratch), args.model)

@@ -45,9 +45,9 @@ def small(bench: Bench) -> Iterator[Row]:
 
 
 def large(bench: Bench) -> Iterator[Row]:
-    yield _compare(bench, "the inpainter", 2, 256)
-    yield _compare(bench, "the synthesizer", 1, 256)
-    yield _compare(bench, "IterNet", 8, 128)
+    yield _compare(bench, "the inpainter", 1, 256)
+    yield _compare(bench, "the synthesizer", 1, 128)
+    yield _compare(bench, "IterNet", 4, 128)
 
 
 def _patch(bench: Bench, side: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
