@@ -1,3 +1,3 @@
 _base_ = ["../_base_/datasets/chasedb1.py", "../_base_/methods/yolo_fast.py"]
-zoom = 0.6
-width_scale = 0.8
+zoom = 0.65
+width_scale = 0.82

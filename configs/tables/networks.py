@@ -3,7 +3,8 @@ datasets = ["drive"]
 options = {
     "train_cfg.max_iters": 200,
     "train_dataloader.dataset.size": 64,
-    "optim_wrapper.optimizer.lr": 3e-3,
+    # Muon's step on the transformers' wide matrices would cost a CPU more than the network.
+    "optim_wrapper.optimizer": dict(type="AdamW", lr=1e-3, fused=True),
 }
 _networks = "UNet IterNet CS2Net UTNet EfficientUNet TransformerUNet MedFormer SwinUNet TransUNet"
 rows = [

@@ -3,10 +3,9 @@ title = "ODoS + IterNet on a short schedule, and what each group of channels giv
 datasets = ["drive", "stare", "chasedb1"]
 
 
-def _ablation(label, options, **more):
-    return dict(
-        label=label, method="odos_iternet_fast", options=options, datasets=["drive"], **more
-    )
+def _ablation(label, options):
+    options = {"train_cfg.max_iters": 400, **options}
+    return dict(label=label, method="odos_iternet_fast", options=options, datasets=["drive"])
 
 
 rows = [
@@ -15,7 +14,8 @@ rows = [
         method="odos_iternet_fast",
         published=dict(drive=82.6, stare=81.9, chasedb1=78.4),
     ),
-    _ablation("image and steps", {"model.preprocessor.parts": ["image", "steps"]}),
-    _ablation("image alone", {"model.preprocessor.parts": ["image"]}),
-    _ablation("LIOT", {"model.preprocessor.type": "LIOT"}, published=dict(drive=81.4)),
+    _ablation("400 steps: all of ODoS", {}),
+    _ablation("400 steps: image and steps", {"model.preprocessor.parts": ["image", "steps"]}),
+    _ablation("400 steps: image alone", {"model.preprocessor.parts": ["image"]}),
+    _ablation("400 steps: LIOT", {"model.preprocessor.type": "LIOT"}),
 ]

@@ -23,7 +23,8 @@ from curvtool.pipeline.config import PACKAGED, load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.skeletons.formats import TRACE_SUFFIXES
 from curvtool.skeletons.read import read_skeleton
-from curvtool.skeletons.snap import snap_trace, working_zoom
+from curvtool.skeletons.settings import drawn_width, working_zoom
+from curvtool.skeletons.snap import snap_trace
 
 Input = PathLike | np.ndarray
 CONFIG = PACKAGED / "_base_" / "fit.py"
@@ -49,7 +50,7 @@ def fit(
         unlabeled: a folder, or a list of paths or arrays, of more images of the same kind.
         output: the model's folder. Without it the model lives as long as the returned object.
         minutes: about how long to take on this machine, in place of the config's step counts.
-        width_scale: makes the masks wider or thinner than the curves were measured to be.
+        width_scale: makes the masks wider or thinner than `fit` would draw them.
         overwrite: allow an `output` that holds a finished model, which moves to `earlier/` in it.
         overrides: entries of the config, as `--cfg-options`.
     """
@@ -66,8 +67,7 @@ def fit(
         "traces.pairs": [[str(path.resolve()) for path in paths] for paths in pairs],
         "unlabelled.paths": [str(path.resolve()) for path in others],
         "seed": seed,
-        "width_scale": width_scale,
-        **_measured_settings(pairs),
+        **_measured_settings(pairs, width_scale),
         **(overrides or {}),
     }
     if minutes is not None:
@@ -91,7 +91,10 @@ def check_output(folder: Path, overwrite: bool) -> None:
             raise InputError(
                 f"{folder}: already holds a model; choose another folder, or pass --overwrite"
             )
-    elif any(folder.glob("[!.]*")) and not (folder / RECORDS / "config.json").exists():
+    elif (
+        any(p.name != RECORDS for p in folder.glob("[!.]*"))
+        and not (folder / RECORDS / "config.json").exists()
+    ):
         raise InputError(f"{folder}: holds other files; choose a new or empty folder for the model")
 
 
@@ -143,7 +146,7 @@ def _unlabelled(
     return photographs or [image for image, _ in pairs]
 
 
-def _measured_settings(pairs: list[tuple[Path, Path]]) -> dict[str, Any]:
+def _measured_settings(pairs: list[tuple[Path, Path]], width_scale: float) -> dict[str, Any]:
     traces = TracedFiles([(str(image), str(trace)) for image, trace in pairs])
     samples = [traces[index] for index in range(len(traces))]
     snapped = [snap_trace(sample["image"], sample["skeleton"]) for sample in samples]
@@ -155,5 +158,6 @@ def _measured_settings(pairs: list[tuple[Path, Path]]) -> dict[str, Any]:
     return dict(
         channels=min(sample["image"].shape[2] for sample in samples),
         zoom=float(np.median([working_zoom(trace) for trace in snapped])),
+        width_scale=width_scale * float(np.median([drawn_width(trace) for trace in snapped])),
         polarity="bright" if snapped[0].bright else "dark",
     )

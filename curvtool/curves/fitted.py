@@ -20,17 +20,20 @@ class FittedCurves:
     Args:
         min_cover: the least share of the image that curves cover, so that patches are seldom empty.
         wiggle: the largest sideways wander, in pixels.
+        trunks: how often the thicker curves are up to twice as thick as any that was traced.
     """
 
     references: ClassVar = dict(measurement="@measurement")
 
-    def __init__(self, measurement: str, min_cover: float = 0.05, wiggle: float = 2.0) -> None:
+    def __init__(
+        self, measurement: str, min_cover: float = 0.05, wiggle: float = 2.0, trunks: float = 0.25
+    ) -> None:
         self.measured = Measurements.load(measurement)
         mean_width = 2 * float(np.mean(self.measured.radii))
         self.density = float(
             np.clip(self.measured.density, *np.array([min_cover, 0.25]) / mean_width)
         )
-        self.wiggle = wiggle
+        self.wiggle, self.trunks = wiggle, trunks
 
     def __call__(self, shape: tuple[int, int], rng: np.random.Generator) -> Curves:
         forests = [self._forest(shape, rng) for _ in range(2)]
@@ -42,6 +45,9 @@ class FittedCurves:
         order = np.log(murray) + 0.1 * values_at(smooth_noise(shape, 40, rng), ends)
         ranks = (np.argsort(np.argsort(order)) + 0.5) / max(len(order), 1)
         radii = np.interp(ranks, QUANTILES, self.measured.radii) * rng.uniform(0.85, 1.3)
+        if rng.random() < self.trunks:
+            thickness = np.clip(radii / np.median(self.measured.radii) - 1, 0, 1)
+            radii *= 1 + rng.uniform(0.2, 1.2) * thickness
         return Curves(starts, ends, radii, shape)
 
     def _forest(self, shape: tuple[int, int], rng: np.random.Generator) -> Curves:

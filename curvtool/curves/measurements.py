@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from curvtool.curves.shapes import Curves
 from curvtool.files import PathLike, read_json, write_json
 
 QUANTILES = np.linspace(0.01, 0.99, 25)
@@ -23,11 +24,16 @@ class Measurements:
     bright: bool
     colour: list[float]
     blur: float
+    edge: float
+    grain: float
     radii: list[float]
     contrasts: list[float]
     spread: float
     density: float
     width_scale: float = 1.0
+
+    def label(self, curves: Curves) -> np.ndarray:
+        return curves.with_radii(curves.radii * self.width_scale).coverage()
 
     def save(self, folder: Path) -> None:
         write_json(folder / FILE, asdict(self))
@@ -42,5 +48,6 @@ class Measurements:
         return (
             f"{'bright' if self.bright else 'dark'} curves, {thin:.1f} to {thick:.1f} px wide "
             f"(median {typical:.1f}), contrast {np.median(self.contrasts):.2f}, "
-            f"{1000 * self.density * zoom:.0f} px traced in every 1,000"
+            f"{1000 * self.density * zoom:.0f} px traced in every 1,000; "
+            f"masks will be {self.width_scale:.2f} times as wide"
         )

@@ -20,6 +20,8 @@ def measure(traces: Sequence[SnappedTrace], area: float, width_scale: float = 1.
         bright=traces[0].bright,
         colour=np.mean([trace.colour for trace in traces], axis=0).tolist(),
         blur=float(np.mean([trace.blur for trace in traces])),
+        edge=float(np.mean([trace.edge for trace in traces])),
+        grain=float(np.mean([trace.grain for trace in traces])),
         radii=knots.tolist(),
         contrasts=np.exp(typical).tolist(),
         spread=float(np.std(logs - np.interp(radii, knots, typical))),

@@ -16,8 +16,6 @@ from curvtool.geometry import blur, field_of_view, values_at
 
 LOG_FLOOR = 0.02
 MIN_RADIUS = 0.7
-# The small U-Net sees too little around curves that are much thicker than this.
-WORKING_RADIUS = 3.5
 # Round curves have softer edges the wider they are: pixels of blur for each pixel of radius.
 ROUNDNESS = 0.2
 # Without this power of the radius against them, wide bars match any slow change of background.
@@ -30,6 +28,8 @@ class SnappedTrace:
 
     `contrast` is each one's peak height, along the unit vector `colour`: in log
     intensity for dark curves, which absorb light, and in intensity for bright ones.
+    `blur` is that of the matched bars, and `edge` the blur that a typical curve turns out to have.
+    `grain` is how much contrast changes from pixel to pixel, as a share of itself.
     """
 
     curves: Curves
@@ -37,6 +37,8 @@ class SnappedTrace:
     bright: bool
     colour: np.ndarray
     blur: float
+    edge: float
+    grain: float
 
 
 def softness(radii: np.ndarray, image_blur: float) -> np.ndarray:
@@ -56,7 +58,7 @@ def _normals(points: np.ndarray, reach: float) -> np.ndarray:
 def _sections(
     plane: np.ndarray, points: np.ndarray, normals: np.ndarray, at: np.ndarray
 ) -> np.ndarray:
-    return values_at(plane, points[:, None] + normals[:, None] * at[:, None])
+    return values_at(plane, points[:, None] + normals[:, None] * at[..., None])
 
 
 def _pooled(
@@ -126,6 +128,33 @@ def _steadied(
     return np.median(np.minimum(radius, 1.5 * typical)[around], axis=1)
 
 
+def _edge(signal: np.ndarray, points: np.ndarray, normals: np.ndarray, radii: np.ndarray) -> float:
+    """The blur of the bar that best matches the mean cross-section of the middling curves."""
+    low, high = np.quantile(radii, [0.3, 0.7], method="nearest")
+    middling = (radii >= low) & (radii <= high)
+    radius = radii[middling].mean()
+    at = np.linspace(-1, 1, 41) * max(3 * radius, 2 * radius + 2)
+    profile = _sections(signal, points[middling], normals[middling], at).mean(axis=0)
+    blurs = np.geomspace(0.4, 1.5 * radius, 60)
+    bars = np.vectorize(cross_section)(np.abs(at), radius, blurs[:, None])
+    bars -= bars.mean(axis=1, keepdims=True)
+    return float(blurs[np.argmax(bars @ profile / np.linalg.norm(bars, axis=1))])
+
+
+def _grain(
+    signal: np.ndarray, curves: Curves, normals: np.ndarray, contrast: np.ndarray, unit: float
+) -> float:
+    """Second differences along the clearer curves, beyond those of the ground beside them."""
+    clear = contrast >= np.median(contrast)
+    points, normals = (curves.starts + curves.ends)[clear] / 2, normals[clear]
+    at = np.linspace(-1, 1, 41) * (2 * curves.radii[clear, None] + 3 * unit)
+    step = 2 * unit * normals[:, ::-1] * np.array([-1, 1])
+    before, here, after = (_sections(signal, points + n * step, normals, at) for n in (-1, 0, 1))
+    change = (here - (before + after) / 2) / np.maximum(contrast[clear, None], 1e-4)
+    power = np.median(change**2, axis=0)
+    return float(np.sqrt(max(power[12:-12].mean() - power[np.r_[:4, -4:0]].mean(), 0)))
+
+
 def snap_trace(image: np.ndarray, skeleton: np.ndarray) -> SnappedTrace:
     points = np.argwhere(skeleton).astype(np.float64)
     view = field_of_view(image)
@@ -145,11 +174,6 @@ def snap_trace(image: np.ndarray, skeleton: np.ndarray) -> SnappedTrace:
     along = normals[:, ::-1] * np.array([-0.7, 0.7])
     radius = _steadied(radius, contrast, points, round(19 * unit))
     curves = Curves(points - along, points + along, radius, skeleton.shape)
-    return SnappedTrace(curves, contrast, bright, colour, image_blur)
-
-
-def working_zoom(trace: SnappedTrace) -> float:
-    """The factor, at most 1, that brings the thick curves down to `WORKING_RADIUS`."""
-    thick = np.percentile(trace.curves.radii, 90)
-    # In steps of a quarter power of two, so that noise in the trace seldom changes it.
-    return min(1.0, round(2 ** (round(4 * np.log2(WORKING_RADIUS / thick)) / 4), 3))
+    edge = _edge(signal, points, normals, radius)
+    grain = _grain(signal, curves, normals, contrast, unit)
+    return SnappedTrace(curves, contrast, bright, colour, image_blur, edge, grain)

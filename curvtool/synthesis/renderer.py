@@ -10,7 +10,7 @@ from curvtool.curves.measurements import Measurements
 from curvtool.curves.shapes import Curves, cross_section
 from curvtool.geometry import blur, smooth_noise, values_at
 from curvtool.registry import SYNTHESIZERS
-from curvtool.skeletons.snap import LOG_FLOOR, softness
+from curvtool.skeletons.snap import LOG_FLOOR, ROUNDNESS, softness
 from curvtool.synthesis.base import Synthesizer
 
 
@@ -29,12 +29,14 @@ class FittedRenderer(Synthesizer):
     def __init__(
         self,
         measurement: str,
-        contrast: Sequence[float] = (0.7, 1.6),
+        contrast: Sequence[float] = (0.8, 1.6),
         reflex: float = 0.5,
         distractors: float = 2.0,
     ) -> None:
         self.measured = Measurements.load(measurement)
         self.contrast, self.reflex, self.distractors = contrast, reflex, distractors
+        roundness = ROUNDNESS * np.median(self.measured.radii)
+        self.blur = max(self.measured.edge**2 - roundness**2, 0.25) ** 0.5
 
     def __call__(
         self,
@@ -45,13 +47,13 @@ class FittedRenderer(Synthesizer):
         return [self._render(*item) for item in zip(backgrounds, curves, rngs, strict=True)]
 
     def label(self, curves: Curves) -> np.ndarray:
-        return curves.with_radii(curves.radii * self.measured.width_scale).coverage()
+        return self.measured.label(curves)
 
     def _render(
         self, background: np.ndarray, curves: Curves, rng: np.random.Generator
     ) -> np.ndarray:
         measured = self.measured
-        soft = softness(curves.radii, measured.blur * rng.uniform(0.8, 1.6))
+        soft = softness(curves.radii, self.blur * rng.uniform(0.6, 1.25))
         to_peak = 1 / np.vectorize(cross_section, [float])(0.0, curves.radii, soft)
         signal = self._signal(curves, soft, to_peak, rng)
         clutter = self._clutter(curves.shape, rng)
@@ -80,7 +82,8 @@ class FittedRenderer(Synthesizer):
             where = values_at(smooth_noise(curves.shape, 60, rng), curves.ends)
             depth = np.clip(0.3 + 0.35 * where, 0, 0.8) * np.clip(curves.radii - 1.7, 0, 1)
             signal -= curves.with_radii(0.28 * curves.radii).draw(peaks * depth, 0.8 * soft)
-        return signal
+        grain = measured.grain * rng.uniform(0.6, 3.3) * smooth_noise(curves.shape, 2.5, rng)
+        return signal * np.exp(grain.clip(max=0.7))
 
     def _clutter(self, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
         """Log-intensity changes as strong as the curves: uneven light, blobs and step edges."""

@@ -5,8 +5,9 @@ from skimage.morphology import skeletonize
 
 from curvtool.curves.shapes import Curves
 from curvtool.geometry import blur, field_of_view, resize
+from curvtool.skeletons.settings import working_zoom
 from curvtool.skeletons.simulate import erase_branches, noisy_skeleton, rescale
-from curvtool.skeletons.snap import snap_trace, working_zoom
+from curvtool.skeletons.snap import snap_trace
 from tests.toy import dice, drawn
 
 

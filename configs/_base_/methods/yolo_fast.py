@@ -2,6 +2,8 @@
 _base_ = ["./synthesis.py", "./small_unet.py"]
 
 model = dict(network=dict(widths=(24, 48, 96), fold=2))
+model["data_preprocessor"] = dict(transforms=[dict(type="ColourJitter", gamma=0.6, noise=0.015)])
+patch_pipeline = [dict(type="RandomPatch", rotate=0.5, zoom=(0.75, 1.4), focus=0.5)]
 curve = dict(type="FittedCurves")
 background = dict(type="TextureBackground")
 synthesizer = dict(type="FittedRenderer")
@@ -9,8 +11,9 @@ synthesizer = dict(type="FittedRenderer")
 width_scale = 1.0
 measurement = dict(width_scale="@width_scale")
 bank_side = 256
-backgrounds = dict(count=64)
-synthetic = dict(count=300)
+backgrounds = dict(count=40)
+curves = dict(count=120)
+synthetic = dict(count=120)
 preview = dict(measurement="@measurement")
 
 patches = dict(type="Patches", size=96, channels="@channels", pipeline="@patch_pipeline")
@@ -22,21 +25,20 @@ coarse = dict(
     train_dataloader=dict(
         batch_size=8,
         dataset=dict(
-            patches, sources=["@offline", dict(type="Bank", folder="@measurement")], shares=[3, 1]
+            patches, sources=["@offline", dict(type="Bank", folder="@measurement")], shares=[1, 1]
         ),
     ),
-    train_cfg=dict(type="StepLoop", max_iters=1200),
+    train_cfg=dict(type="StepLoop", max_iters=2000),
     scale="@scale",
 )
 trace_labels = dict(type="TraceLabels", model="@coarse", measurement="@measurement")
 pseudo_labels = dict(
-    type="PseudoLabels",
+    type="ConnectedLabels",
     model="@coarse",
     images="@unlabelled",
+    skeletons="@skeletons",
     side=768,
     flips=True,
-    low=0.35,
-    high=0.7,
 )
 
 init_from = "@coarse"
@@ -52,5 +54,5 @@ train_dataloader = dict(
         shares=[1, 1, 2],
     ),
 )
-train_cfg = dict(type="StepLoop", max_iters=1200)
+train_cfg = dict(type="StepLoop", max_iters=2400)
 del patches

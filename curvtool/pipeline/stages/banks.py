@@ -50,16 +50,17 @@ class Measure(Stage):
     def build(self, job: Job) -> None:
         if not is_main_process():
             return
-        samples, snapped, area = Bank(self.skeletons), [], 0
-        for index in range(len(samples)):
-            sample = samples[index]
-            snapped.append(snap_trace(sample["image"], sample["skeleton"]))
-            area += int(field_of_view(sample["image"]).sum())
-            curves = snapped[-1].curves
-            label = curves.with_radii(curves.radii * self.width_scale).coverage()
+        bank = Bank(self.skeletons)
+        samples = [bank[index] for index in range(len(bank))]
+        snapped = [snap_trace(sample["image"], sample["skeleton"]) for sample in samples]
+        area = sum(int(field_of_view(sample["image"]).sum()) for sample in samples)
+        measured = measure(snapped, area, self.width_scale)
+        for index, (sample, trace) in enumerate(zip(samples, snapped, strict=True)):
+            curves = trace.curves
             centre = curves.with_radii(np.full(len(curves.radii), 0.55)).mask()
-            Bank.write(job.folder, index, sample | dict(label=label, skeleton=centre))
-        measure(snapped, area, self.width_scale).save(job.folder)
+            labels = dict(label=measured.label(curves), skeleton=centre)
+            Bank.write(job.folder, index, sample | labels)
+        measured.save(job.folder)
 
     def show(self, folder: Path, work_dir: Path) -> None:
         say(f"  Measured: {Measurements.load(folder).describe(self.zoom)}")

@@ -1,0 +1,15 @@
+title = "curvtool fit at 0.4 of its steps, and without each of its parts"
+datasets = ["drive", "dca1", "crackforest"]
+options = {"scale": 0.4}
+_coarse, _fine = "coarse.train_dataloader.dataset.shares", "train_dataloader.dataset.shares"
+_hard = dict(type="PseudoLabels", model="@coarse", images="@unlabelled", flips=True)
+_changes = {
+    "all parts": {},
+    "no synthetic images": {_coarse: [0, 1], _fine: [0, 1, 2]},
+    "no traced image": {_coarse: [1, 0], _fine: [1, 0, 2]},
+    "no unlabelled images": {_fine: [1, 1, 0]},
+    "hard pseudo-labels": {"pseudo_labels": _hard},
+    "widths as measured": {"width_scale": 1.0},
+    "AdamW": {"optim_wrapper.optimizer": dict(type="AdamW", lr=4e-3, fused=True)},
+}
+rows = [dict(label=label, method="fit", options=change) for label, change in _changes.items()]
