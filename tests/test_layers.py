@@ -9,7 +9,7 @@ import curvtool
 LAYERS = [
     "errors files console cache registry",
     "images geometry filling device",
-    "pairing pictures",
+    "pairing pictures spreadsheet",
     "curves networks features",
     "losses skeletons evaluation morphometry",
     "models",

@@ -9,8 +9,9 @@ from curvtool.datasets.sources import Bank, MissingLabelsError, Source
 from curvtool.errors import InputError
 from curvtool.files import PathLike
 from curvtool.pipeline.config import load_config
-from curvtool.pipeline.execute import check_inputs, execute
+from curvtool.pipeline.execute import check_inputs, execute, reserved
 from curvtool.pipeline.plan import Plan
+from curvtool.pipeline.stages.banks import EXTRACTED
 from curvtool.registry import DATASETS
 from curvtool.synthesis.quality import alignment, patch_distance
 
@@ -57,33 +58,34 @@ def analyze(
     plan.refuse_unread(overrides or {})
     check_inputs(plan)
     claim(folder)
-    execute(plan, folder)
+    with reserved(plan):
+        execute(plan, folder)
 
-    extracted = Bank(Path(bank) / "extracted")
-    material = analysis.Material(
-        traced_images=_Column(Bank(traced), "image"),
-        skeletons=_Column(Bank(traced), "skeleton"),
-        inpainting_masks=_Column(extracted, "hole"),
-        backgrounds=_Column(extracted, "image"),
-        background_bank=_Column(Bank(bank), "image"),
-        synthetic_images=_Column(Bank(synthetic), "image"),
-        synthetic_masks=_Column(Bank(synthetic), "label"),
-        train_images=_Column(train, "image"),
-        train_masks=masks,
-        test_images=_Column(test, "image"),
-    )
-    report = analysis.analyze(
-        material, folder / "analysis", network, Path(weights) if weights else None
-    )
-    images = material.synthetic_images[:20]
-    correlation, shift = alignment(
-        images, [mask.astype("float32") for mask in material.synthetic_masks[:20]]
-    )
-    distance = patch_distance(images, material.train_images[:20])
-    return dict(
-        report,
-        folder=folder / "analysis",
-        correlation=correlation,
-        shift=shift,
-        patch_distance=distance,
-    )
+        extracted = Bank(Path(bank) / EXTRACTED)
+        material = analysis.Material(
+            traced_images=_Column(Bank(traced), "image"),
+            skeletons=_Column(Bank(traced), "skeleton"),
+            inpainting_masks=_Column(extracted, "hole"),
+            backgrounds=_Column(extracted, "image"),
+            background_bank=_Column(Bank(bank), "image"),
+            synthetic_images=_Column(Bank(synthetic), "image"),
+            synthetic_masks=_Column(Bank(synthetic), "label"),
+            train_images=_Column(train, "image"),
+            train_masks=masks,
+            test_images=_Column(test, "image"),
+        )
+        report = analysis.analyze(
+            material, folder / "analysis", network, Path(weights) if weights else None
+        )
+        images = material.synthetic_images[:20]
+        correlation, shift = alignment(
+            images, [mask.astype("float32") for mask in material.synthetic_masks[:20]]
+        )
+        distance = patch_distance(images, material.train_images[:20])
+        return dict(
+            report,
+            folder=folder / "analysis",
+            correlation=correlation,
+            shift=shift,
+            patch_distance=distance,
+        )

@@ -11,7 +11,7 @@ from curvtool.apis.work_dir import MARKER
 from curvtool.console import duration, say, warn
 from curvtool.errors import InputError
 from curvtool.files import PathLike, atomic
-from curvtool.morphometry.table import write_csv
+from curvtool.spreadsheet import write_csv
 from curvtool.tables.report import Record, cell_record, markdown, run_record
 from curvtool.tables.runs import Cell, Planner
 from curvtool.tables.spec import Table, load_table

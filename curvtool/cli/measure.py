@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from curvtool.errors import InputError
-    from curvtool.morphometry.table import write_csv
     from curvtool.morphometry.units import PixelSize
+    from curvtool.spreadsheet import write_csv
 
     # Refusals come before the slow imports.
     PixelSize.parse(args.pixel_size)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 # A score's label, the factor to its unit, and the unit.
-_ROWS = {
+UNITS = {
     "dice": ("Dice", 100, "%"),
     "cldice": ("clDice", 100, "%"),
     "assd": ("ASSD", 1, "px"),
@@ -23,7 +23,7 @@ def format_scores(summary: Mapping[str, Any]) -> str:
         f"{count} image{'s' * (count != 1)}: {summary['protocol']}",
         f"  {'':<16}{'mean':>8}{'std':>8}",
     ]
-    for key, (label, factor, unit) in _ROWS.items():
+    for key, (label, factor, unit) in UNITS.items():
         mean, std, undefined = (summary[part][key] for part in ("mean", "std", "undefined"))
         if key == "auc" and mean is None:  # masks alone have none
             continue

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from curvtool.console import duration
-from curvtool.evaluation.report import _ROWS as UNITS
+from curvtool.evaluation.report import UNITS
 from curvtool.evaluation.scores import SCORES
 from curvtool.files import read_json
 from curvtool.tables.perform import RESULT

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from curvtool.datasets.sources import Bank
+from curvtool.datasets.transforms import RandomPatch
 from curvtool.engine.loop import stack_patches
 from curvtool.registry import DATASETS, MODELS
 from tests.toy import drawn
@@ -51,6 +52,19 @@ def test_labels_move_with_their_images_on_the_cpu_and_on_the_device(tmp_path):
 def test_an_image_smaller_than_the_patch_is_all_there_and_its_padding_weighs_nothing(tmp_path):
     batch = batch_of(patches(tmp_path, shape=(37, 53), size=64))
     assert batch["weight"].sum((1, 2, 3)).tolist() == [37 * 53] * 16
+
+
+@pytest.mark.parametrize(("focus", "low", "high"), [(0.0, 0.0, 0.4), (1.0, 0.6, 1.0)])
+def test_focus_places_patches_on_a_rare_curve(focus, low, high):
+    label = np.zeros((200, 200), np.float32)
+    label[100] = 1
+    cut = RandomPatch(focus=focus)
+    samples = [dict(image=label[..., None], label=label, size=40) for _ in range(100)]
+    hits = [
+        cut(one | dict(rng=np.random.default_rng(i)))["label"].any()
+        for i, one in enumerate(samples)
+    ]
+    assert low < np.mean(hits) <= high
 
 
 def test_bezier_curves_keep_the_order_of_intensities():

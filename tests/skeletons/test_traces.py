@@ -4,8 +4,8 @@ from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from curvtool.curves.shapes import Curves
-from curvtool.geometry import blur, field_of_view, resize
-from curvtool.skeletons.settings import working_zoom
+from curvtool.geometry import blur, field_of_view, resize, smooth_noise
+from curvtool.skeletons.settings import drawn_width, working_zoom
 from curvtool.skeletons.simulate import erase_branches, noisy_skeleton, rescale
 from curvtool.skeletons.snap import snap_trace
 from tests.toy import dice, drawn
@@ -53,11 +53,30 @@ def test_wide_curves_are_zoomed_down_and_thin_ones_are_not():
     image, mask = drawn()
     assert working_zoom(snap_trace(image, skeletonize(mask))) == 1
     large = (96 * 6, 88 * 6)
-    assert (
-        0.25
-        < working_zoom(snap_trace(resize(image, large), rescale(skeletonize(mask), large)))
-        < 0.55
-    )
+    enlarged = snap_trace(resize(image, large), rescale(skeletonize(mask), large))
+    assert working_zoom(enlarged) == pytest.approx(1 / 6, rel=0.3)
+
+
+def snapped_line(radius, edge, ragged=0.0, bright=False):
+    rng = np.random.default_rng(0)
+    line = Curves(np.array([[10.0, 20]]), np.array([[290.0, 250]]), np.array([radius]), (300, 280))
+    signal = blur(line.coverage(), edge) * np.exp(ragged * smooth_noise(line.shape, 2, rng))
+    image = 0.5 + (0.2 if bright else -0.2) * signal + rng.normal(0, 0.005, line.shape)
+    return snap_trace(image.clip(0, 1).astype(np.float32)[..., None], skeletonize(line.mask()))
+
+
+def test_blurred_curves_are_drawn_thinner_than_they_measure_and_sharp_ones_are_not():
+    sharp, blurred = snapped_line(3.0, 0.5), snapped_line(3.0, 2.0)
+    assert blurred.edge > 1.7 * sharp.edge
+    assert drawn_width(blurred) < 0.85 < 0.95 < drawn_width(sharp) < 1.1
+    assert working_zoom(blurred) < 0.6 < working_zoom(sharp)
+
+
+def test_a_ragged_dark_line_is_drawn_as_a_band_and_speckle_on_a_bright_one_changes_nothing():
+    smooth, ragged = snapped_line(1.0, 0.5), snapped_line(1.0, 0.5, ragged=0.5)
+    assert smooth.grain < 0.1 < ragged.grain
+    assert drawn_width(ragged) > drawn_width(smooth) + 0.3
+    assert drawn_width(snapped_line(1.0, 0.5, ragged=0.5, bright=True)) <= 1.12
 
 
 def test_the_field_of_view_is_a_disc_in_a_frame_and_otherwise_everything():

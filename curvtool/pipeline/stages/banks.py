@@ -17,6 +17,8 @@ from curvtool.registry import BACKGROUNDS, CURVES, DATASETS, STAGES
 from curvtool.skeletons.measure import measure
 from curvtool.skeletons.snap import snap_trace
 
+EXTRACTED = "extracted"
+
 
 def _positive(count: int) -> int:
     if not isinstance(count, int) or count < 1:
@@ -99,16 +101,12 @@ class BackgroundBank(Stage):
     def build(self, job: Job) -> None:
         extractor, samples = BACKGROUNDS.build(self.extractor), Bank(self.skeletons)
         copies = -(-self.count // len(samples))
-        (job.folder / "extracted").mkdir(exist_ok=True)
+        (job.folder / EXTRACTED).mkdir(exist_ok=True)
         for index in job.each(len(samples)):
             sample = samples[index]
             background = extractor(sample["image"], sample["skeleton"])
             view, hole = field_of_view(sample["image"]), (background != sample["image"]).any(axis=2)
-            Bank.write(
-                job.folder / "extracted",
-                index,
-                dict(image=background, hole=hole),
-            )
+            Bank.write(job.folder / EXTRACTED, index, dict(image=background, hole=hole))
             for number in range(index * copies, (index + 1) * copies):
                 copy = self._copy(background, view, job.rng("backgrounds", number))
                 Bank.write(job.folder, number, copy)

@@ -14,6 +14,7 @@ from curvtool.geometry import dilate
 from curvtool.images import write_image
 from curvtool.pictures import contact_sheet, overlay
 from curvtool.pipeline.stage import Job, Stage
+from curvtool.pipeline.stages.banks import EXTRACTED
 from curvtool.pipeline.stages.labels import load_for_zoomed_images
 from curvtool.registry import DATASETS, STAGES
 
@@ -31,7 +32,7 @@ class Preview(Stage):
         if not is_main_process():
             return
         traced = Bank(self.skeletons)[0]
-        image, extracted = traced["image"], Bank(Path(self.images["backgrounds"]) / "extracted")[0]
+        image, extracted = traced["image"], Bank(Path(self.images["backgrounds"]) / EXTRACTED)[0]
         middle = ("redrawn pixels", overlay(image, extracted["hole"]))
         if self.measurement:
             middle = (

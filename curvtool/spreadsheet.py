@@ -1,4 +1,4 @@
-"""Rows of measurements as a CSV file."""
+"""Rows of figures as a CSV file."""
 
 import csv
 from collections.abc import Mapping, Sequence
