@@ -5,34 +5,10 @@ from functools import partial
 
 import numpy as np
 from bench import Bench
-from scipy.spatial import cKDTree
+from plain_growth import plain_grow
 from timing import Row, faster
 
 from curvtool.curves.growth import grow, jittered_grid
-
-
-def plain_grow(
-    attractors: np.ndarray, roots: np.ndarray, attraction: float, kill: float, step: float
-) -> np.ndarray:
-    nodes, newest_child = roots, np.full(roots.shape, np.inf)
-    while True:
-        distance, nearest = cKDTree(nodes).query(attractors, distance_upper_bound=attraction)
-        alive = distance > kill
-        attractors, distance, nearest = attractors[alive], distance[alive], nearest[alive]
-        near = distance < attraction
-        pull = np.zeros_like(nodes)
-        np.add.at(
-            pull, nearest[near], (attractors[near] - nodes[nearest[near]]) / distance[near, None]
-        )
-        strength = np.linalg.norm(pull, axis=1)
-        parents = np.flatnonzero(strength >= 1e-6)
-        children = nodes[parents] + step * pull[parents] / strength[parents, None]
-        is_new = np.linalg.norm(children - newest_child[parents], axis=1) >= 1e-3
-        if not is_new.any():
-            return nodes
-        newest_child[parents[is_new]] = children[is_new]
-        nodes = np.vstack([nodes, children[is_new]])
-        newest_child = np.vstack([newest_child, np.full((is_new.sum(), 2), np.inf)])
 
 
 def canvas(grid: int) -> tuple[np.ndarray, np.ndarray, float, float, float]:
