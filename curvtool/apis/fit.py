@@ -15,7 +15,7 @@ from curvtool.console import say, warn
 from curvtool.datasets.traces import TracedFiles
 from curvtool.errors import InputError
 from curvtool.files import PathLike
-from curvtool.images import IMAGE_SUFFIXES, read_image, read_pixels, write_image
+from curvtool.images import read_image, read_pixels, write_image
 from curvtool.models import store
 from curvtool.models.predictor import Predictor, load
 from curvtool.pairing import is_annotation, is_label, list_images, name_some, pair
@@ -115,7 +115,7 @@ def _traced_pairs(image: Input, skeleton: Input, scratch: Path) -> list[tuple[Pa
     trace = Path(skeleton)
     if not (path.is_dir() or trace.is_dir()):
         return [(path, trace)]
-    pairing = pair(list_images([path]), list_images([trace], (*IMAGE_SUFFIXES, *TRACE_SUFFIXES)))
+    pairing = pair(list_images([path]), list_images([trace], TRACE_SUFFIXES))
     if pairing.unpaired:
         warn(f"without a partner, so left out: {name_some(pairing.unpaired)}")
     return pairing.pairs
@@ -147,8 +147,7 @@ def _unlabelled(
 
 
 def _measured_settings(pairs: list[tuple[Path, Path]], width_scale: float) -> dict[str, Any]:
-    traces = TracedFiles([(str(image), str(trace)) for image, trace in pairs])
-    samples = [traces[index] for index in range(len(traces))]
+    samples = list(TracedFiles([(str(image), str(trace)) for image, trace in pairs]))
     snapped = [snap_trace(sample["image"], sample["skeleton"]) for sample in samples]
     for (_, path), trace in zip(pairs, snapped, strict=True):
         if trace.bright != snapped[0].bright:

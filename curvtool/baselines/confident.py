@@ -48,8 +48,8 @@ class SmoothedLabels(Stage):
             return
         teacher, bank = load_for_zoomed_images(self.teacher), Bank(self.labels)
         noisy, probabilities, labels = [], [], []
-        for index in range(len(bank)):
-            if (sample := bank[index])["clean"]:
+        for index, sample in enumerate(bank):
+            if sample["clean"]:
                 Bank.write(job.folder, index, sample)
                 continue
             noisy.append(index)

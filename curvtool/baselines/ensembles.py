@@ -106,7 +106,7 @@ class Scribble2Label(Baseline):
         self.samples, self.factor, self.updates = Bank(scribbles), factor, updates
         self.rate, self.warm_up = check_share("rate", rate), check_share("warm_up", warm_up)
         self.confidence = check_share("confidence", confidence)
-        shapes = [self.samples[index]["label"].shape for index in range(len(self.samples))]
+        shapes = [sample["label"].shape for sample in self.samples]
         # The bank is not built yet when the model is first timed.
         largest = np.max([(1, 1), *shapes], axis=0)
         self.averages: Tensor

@@ -29,7 +29,7 @@ def scribbles(curves: np.ndarray, ground: np.ndarray) -> dict[str, np.ndarray]:
 
 
 class _Simulated(FileSource):
-    """The samples of `traces`, and the full masks of those in `masks`."""
+    """The samples of `traces`, and the full masks of those in `masked`."""
 
     def __init__(self, traces: dict) -> None:
         self.traces = DATASETS.build(traces)
@@ -37,18 +37,23 @@ class _Simulated(FileSource):
             raise InputError(f"traces: the baselines need BenchmarkTraces, not {traces['type']}")
         self.data = traces["data"]
         self.names = [case.name for case in self.traces.cases]
-        self.masks: dict[str, LabelledImages] = {}
+        self.masked: list[str] = []
 
     def allow_masks(self, names: Sequence[str]) -> None:
-        self.masks = {n: LabelledImages(self.data, names=[n], zoom=self.traces.zoom) for n in names}
+        self.masked = list(names)
+        if names:
+            self.labelled = LabelledImages(self.data, names=names, zoom=self.traces.zoom)
+
+    def with_mask(self, name: str) -> Sample:
+        return self.labelled[self.masked.index(name)]
 
     def files(self) -> list[Path]:
-        return [*self.traces.files(), *(one.masks[0] for one in self.masks.values())]
+        return [*self.traces.files(), *(self.labelled.masks if self.masked else ())]
 
     def check(self) -> None:
         # The plan checks `traces` itself.
-        for one in self.masks.values():
-            one.check()
+        if self.masked:
+            self.labelled.check()
 
     def __len__(self) -> int:
         return len(self.names)
@@ -64,7 +69,7 @@ class Scribbles(_Simulated):
 
     def __getitem__(self, index: int) -> Sample:
         sample = self.traces[index]
-        ground = skeletonize(self.masks[sample["name"]][0]["label"] < 0.5)
+        ground = skeletonize(self.with_mask(sample["name"])["label"] < 0.5)
         skeleton = sample.pop("skeleton")
         return sample | scribbles(skeleton, ground)
 
@@ -104,8 +109,8 @@ class NoisyMasks(_Simulated):
         self.radius = radius
 
     def __getitem__(self, index: int) -> Sample:
-        if self.names[index] in self.masks:
-            return self.masks[self.names[index]][0] | dict(clean=True)
+        if self.names[index] in self.masked:
+            return self.with_mask(self.names[index]) | dict(clean=True)
         sample = self.traces[index]
         label = dilate(sample.pop("skeleton"), self.radius)
         return sample | dict(label=label, clean=False)

@@ -5,7 +5,7 @@ A sample is a dict with `name` and `image`, and, where it has them, `label` (H x
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
-from curvtool.datasets.layouts import Layout
+from curvtool.datasets.layouts import Case, Layout
 from curvtool.errors import InputError
 from curvtool.files import atomic
 from curvtool.geometry import dilate, resize, zoomed_shape
@@ -33,6 +33,9 @@ class Source(Dataset, ABC):
     @abstractmethod
     def __getitem__(self, index: int) -> Sample: ...
 
+    def __iter__(self) -> Iterator[Sample]:
+        return (self[index] for index in range(len(self)))
+
 
 class FileSource(Source):
     """Reads the user's files, whose contents go into the key of each stage that uses it."""
@@ -42,8 +45,8 @@ class FileSource(Source):
 
     def check(self) -> None:
         """Read everything, so that a bad file is named before any stage starts."""
-        for index in range(len(self)):
-            self[index]
+        for _ in self:
+            pass
 
 
 def read_sized_mask(path: Path, image: np.ndarray) -> np.ndarray:
@@ -65,6 +68,13 @@ class MissingLabelsError(InputError):
     """This copy of the data set has images without their masks."""
 
 
+def _mask_of(case: Case) -> Path:
+    if not (case.mask and case.mask.is_file()):
+        where = f" at {case.mask}" if case.mask else ""
+        raise MissingLabelsError(f"{case.image}: has no mask{where}")
+    return case.mask
+
+
 @DATASETS.register_module()
 class LabelledImages(FileSource):
     """A split of a layout with its full masks, for full supervision and for scoring.
@@ -83,10 +93,7 @@ class LabelledImages(FileSource):
     ) -> None:
         layout: Layout = DATASETS.build(data)
         self.cases = layout.cases(split, names, exclude)
-        self.masks = [case.mask for case in self.cases if case.mask and case.mask.is_file()]
-        if missing := [case for case in self.cases if case.mask not in self.masks]:
-            where = f" at {missing[0].mask}" if missing[0].mask else ""
-            raise MissingLabelsError(f"{missing[0].image}: has no mask{where}")
+        self.masks = [_mask_of(case) for case in self.cases]
         self.centre_lines, self.zoom, self.fov = layout.centre_lines, zoom, fov
 
     def files(self) -> list[Path]:

@@ -7,6 +7,7 @@ from mmengine.dist import is_main_process
 
 from curvtool.console import say
 from curvtool.curves.measurements import Measurements
+from curvtool.curves.shapes import CurveGenerator
 from curvtool.datasets.sources import Bank
 from curvtool.datasets.synthetic import SyntheticImages
 from curvtool.errors import InputError
@@ -52,8 +53,7 @@ class Measure(Stage):
     def build(self, job: Job) -> None:
         if not is_main_process():
             return
-        bank = Bank(self.skeletons)
-        samples = [bank[index] for index in range(len(bank))]
+        samples = list(Bank(self.skeletons))
         snapped = [snap_trace(sample["image"], sample["skeleton"]) for sample in samples]
         area = sum(int(field_of_view(sample["image"]).sum()) for sample in samples)
         measured = measure(snapped, area, self.width_scale)
@@ -79,8 +79,9 @@ class CurveBank(Stage):
         self.count, self.side = _positive(count), side
 
     def build(self, job: Job) -> None:
-        generator = CURVES.build(self.generator)
-        shape = tuple(min(n, self.side or n) for n in Bank(self.skeletons)[0]["skeleton"].shape)
+        generator: CurveGenerator = CURVES.build(self.generator)
+        height, width = Bank(self.skeletons)[0]["skeleton"].shape
+        shape = min(height, self.side or height), min(width, self.side or width)
         for index in job.each(self.count):
             Bank.write(job.folder, index, generator(shape, job.rng("curves", index)).to_arrays())
 

@@ -79,8 +79,7 @@ class ConnectedLabels(PseudoLabels):
 
     @cached_property
     def shortest(self) -> float:
-        bank = Bank(self.skeletons)
-        traces = [bank[index]["skeleton"] for index in range(len(bank))]
+        traces = [sample["skeleton"] for sample in Bank(self.skeletons)]
         lengths = np.concatenate([_piece_lengths(trace)[trace] for trace in traces])
         return min(self.min_length, float(np.percentile(lengths, 20)) / 2)
 

@@ -69,8 +69,7 @@ class TraceAgreement(Stage):
             return
         predictor, samples = load_for_zoomed_images(self.model), Bank(self.skeletons)
         found, traced = [], []
-        for index in range(len(samples)):
-            sample = samples[index]
+        for index, sample in enumerate(samples):
             mask = predictor.predict(sample["image"])
             found.append(dilate(mask, self.TOLERANCE)[sample["skeleton"]])
             traced.append(dilate(sample["skeleton"], self.TOLERANCE + 1)[skeletonize(mask)])
