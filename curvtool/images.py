@@ -64,7 +64,7 @@ def _limit() -> str:
     return f"{MAX_PIXELS // 10**6} million pixels"
 
 
-def _check_size(name: PathLike, height: int, width: int) -> None:
+def check_size(name: PathLike, height: int, width: int) -> None:
     if height * width > MAX_PIXELS:
         raise InputError(f"{name}: {width}x{height} is above the limit of {_limit()}")
 
@@ -92,8 +92,8 @@ def _decode_tiff(file: BinaryIO, path: Path) -> tuple[np.ndarray, object]:
         # ImageJ describes only the first page of a large stack.
         planes = (tiff.imagej_metadata or {}).get("images", 1)
         _check_pages(path, max(len(pages), page.imagedepth, planes))
-        _check_size(path, page.imagelength, page.imagewidth)
-        _check_size(f"{path}, in tiles", page.tilelength * page.tiledepth, page.tilewidth)
+        check_size(path, page.imagelength, page.imagewidth)
+        check_size(f"{path}, in tiles", page.tilelength * page.tiledepth, page.tilewidth)
         if page.samplesperpixel > 4:
             raise InputError(f"{path}: has {page.samplesperpixel} channels; save it as RGB or grey")
         is_jpeg = page.compression == tifffile.COMPRESSION.JPEG  # Whose decoder gives RGB.
@@ -116,7 +116,7 @@ def _decode_tiff(file: BinaryIO, path: Path) -> tuple[np.ndarray, object]:
 def _decode_other(file: Any, path: Path, formats: tuple[str, ...]) -> tuple[np.ndarray, object]:
     quiet = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
     with quiet, Image.open(file, formats=formats) as image:
-        _check_size(path, image.height, image.width)
+        check_size(path, image.height, image.width)
         # The further frames of a camera's JPEG are previews.
         _check_pages(path, 1 if image.format == "MPO" else getattr(image, "n_frames", 1))
         tile: Any = image.tile[0] if image.tile else None
@@ -143,7 +143,7 @@ def _with_channels(array: np.ndarray, name: str) -> np.ndarray:
     pixels = array[..., None] if array.ndim == 2 else array
     if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4 or pixels.size == 0:
         raise InputError(f"{name}: shape {array.shape} is not height x width (x 1 to 4 channels)")
-    _check_size(name, *pixels.shape[:2])
+    check_size(name, *pixels.shape[:2])
     if pixels.dtype.kind not in "buif":
         raise InputError(f"{name}: holds {pixels.dtype}, not numbers")
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():

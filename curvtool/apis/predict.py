@@ -20,7 +20,7 @@ from curvtool.console import progress
 from curvtool.device import sharing_threads
 from curvtool.errors import InputError
 from curvtool.files import PathLike
-from curvtool.images import read_pixels, write_image
+from curvtool.images import write_image
 from curvtool.models.predictor import Predictor
 from curvtool.morphometry.units import PixelSize
 from curvtool.pairing import is_label, list_images, output_names
@@ -28,7 +28,7 @@ from curvtool.pictures import overlay, shrunk
 
 REPORT = "report.html"
 MAX_WORKERS = 4
-# An image above this many pixels is predicted alone, with all the cores.
+# An image above this many pixels, before or after the zoom, is predicted alone, with all the cores.
 LARGE = 6_000_000
 JPEG_MAX_SIDE = 65_500
 
@@ -125,7 +125,7 @@ def predict_files(
 
     def start(job: _Job) -> None:
         try:
-            pixels = read_pixels(job.source)
+            pixels = predictor.model.read(job.source)
         except InputError as error:
             outcome.failures.append(str(error))
             return
@@ -133,7 +133,7 @@ def predict_files(
             outcome.skipped.append(job.source)
             return
         outcome.written.append(job.mask)
-        if pixels[..., 0].size > LARGE:
+        if pixels[..., 0].size * max(predictor.model.zoom, 1) ** 2 > LARGE:
             wait_until(0)
             write = segment(job, pixels)
             del pixels

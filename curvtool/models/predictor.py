@@ -11,7 +11,6 @@ from torch.nn.utils import fuse_conv_bn_eval
 from curvtool.device import default_device
 from curvtool.errors import InputError
 from curvtool.files import PathLike
-from curvtool.images import read_pixels
 from curvtool.models import store
 from curvtool.models.segmentor import Segmentor
 from curvtool.models.tiling import predict_probability
@@ -41,7 +40,7 @@ class Predictor:
 
     def probability(self, image: PathLike | np.ndarray, flips: bool = False) -> np.ndarray:
         """Height x width, float32. `flips` averages over four mirror images."""
-        return predict_probability(self.model, read_pixels(image), flips, float32=self.float32)
+        return predict_probability(self.model, self.model.read(image), flips, float32=self.float32)
 
     def predict(self, image: PathLike | np.ndarray, flips: bool = False) -> np.ndarray:
         """Height x width, bool."""

@@ -4,13 +4,16 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from mmengine.model import BaseModel
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from curvtool.errors import InputError
-from curvtool.images import read_pixels
+from curvtool.files import PathLike
+from curvtool.geometry import zoomed_shape
+from curvtool.images import check_size, read_pixels, source_name
 from curvtool.models.tiling import predict_probability
 from curvtool.registry import MODELS
 
@@ -100,9 +103,16 @@ class Segmentor(BaseModel):
             ]
         return dict(loss_seg=torch.stack(terms).sum() / len(outputs))
 
+    def read(self, source: PathLike | np.ndarray) -> np.ndarray:
+        """As `read_pixels`, whose limit on size must also hold after the zoom."""
+        pixels = read_pixels(source)
+        name = f"{source_name(source)}, at the model's zoom of {self.zoom:g}"
+        check_size(name, *zoomed_shape(pixels.shape, self.zoom))
+        return pixels
+
     def test_step(self, data: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         """Each whole-image sample, with its `probability` and `prediction` added."""
-        probabilities = [predict_probability(self, read_pixels(item["image"])) for item in data]
+        probabilities = [predict_probability(self, self.read(item["image"])) for item in data]
         return [
             dict(item, probability=probability, prediction=probability > self.threshold)
             for item, probability in zip(data, probabilities, strict=True)

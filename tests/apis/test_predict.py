@@ -14,7 +14,7 @@ from PIL import Image
 import curvtool
 from curvtool.apis import predict
 from curvtool.cli.main import main
-from curvtool.images import decode, read_mask, write_image
+from curvtool.images import decode, read_mask, read_pixels, write_image
 from curvtool.models import tiling
 from curvtool.models.segmentor import Segmentor
 from curvtool.models.store import save_model
@@ -213,16 +213,17 @@ def test_images_share_the_cores_but_a_large_one_is_held_alone_with_all(model, mo
     write_image(Path("in/b.png"), scene()[0])
     predictor, events, together = curvtool.load(model), [], threading.Barrier(2)
 
-    def reading(path):
-        events.append(f"read {path.stem}")
-        return decode(path)
+    def reading(source):
+        if isinstance(source, Path):
+            events.append(f"read {source.stem}")
+        return read_pixels(source)
 
     def writing(path, pixels):
         if path.suffix == ".jpg":
             together.wait(10)
             events.append(f"write {path.stem} on {torch.get_num_threads()}")
 
-    monkeypatch.setattr(predict, "read_pixels", reading)
+    monkeypatch.setattr(predictor.model, "read", reading)
     monkeypatch.setattr(predict, "write_image", writing)
     torch.set_num_threads(2)
     try:
@@ -252,6 +253,18 @@ def test_a_huge_sixteen_bit_image_takes_under_a_gigabyte_of_arrays(model, monkey
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert 25 * peak < 1e9
+
+
+def test_an_image_that_the_zoom_takes_past_the_limit_is_refused_and_stops_no_other(model):
+    predictor, large = curvtool.load(model), np.zeros((1400, 1400), np.uint8)
+    predictor.model.zoom = 8
+    write_image(Path("in/0.png"), large)
+    outcome = predict.predict_files(predictor, ["in"], "out")
+    [failure] = outcome.failures
+    assert "0.png, at the model's zoom of 8: 11200x11200 is above the limit" in failure
+    assert names("out/masks") == ["a.png"]
+    with pytest.raises(curvtool.InputError, match="the array, at the model's zoom of 8"):
+        predictor.predict(large)
 
 
 def test_a_failure_to_write_is_not_lost_in_its_thread(run, capsys):
