@@ -16,6 +16,7 @@ _PUBLIC = {
     "fit": "curvtool.apis.fit",
     "train": "curvtool.apis.train",
     "test": "curvtool.apis.test",
+    "table": "curvtool.tables.api",
     "load": "curvtool.models.predictor",
     "odos": "curvtool.apis.odos",
     "InputError": "curvtool.errors",

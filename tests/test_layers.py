@@ -5,7 +5,7 @@ from pathlib import Path
 
 import curvtool
 
-# A package may import those of its own line and of the lines above it.
+# A package may import only those that come before it, so that no two import each other.
 LAYERS = [
     "errors files console cache registry",
     "images geometry filling device",
@@ -20,7 +20,7 @@ LAYERS = [
     "cli __main__ __init__",
     "baselines",  # Last, so that nothing imports it.
 ]
-LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
+LEVEL = {name: level for level, name in enumerate(" ".join(LAYERS).split())}
 
 
 def test_imports_point_one_way():

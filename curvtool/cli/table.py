@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from curvtool.apis.table import table
+    from curvtool.tables.api import table
 
     outcome = table(
         args.name,
