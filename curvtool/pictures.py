@@ -1,17 +1,18 @@
 """Pictures for people to look at."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from curvtool.geometry import resize, zoomed_shape
-from curvtool.images import to_channels, to_float, to_uint8, value_range
+from curvtool.images import to_channels, to_float, to_uint8, value_range, write_image
 
-GREEN = (0, 255, 120)
+GREEN, OPACITY = (0, 255, 120), 0.55
 
 
-def overlay(pixels: np.ndarray, mask: np.ndarray, opacity: float = 0.55) -> np.ndarray:
+def overlay(pixels: np.ndarray, mask: np.ndarray, opacity: float = OPACITY) -> np.ndarray:
     """8-bit RGB: an image, or pixels of any type, with a mask tinted over it."""
     black_white = value_range(pixels)
     tint = np.column_stack([np.eye(3) * (1 - opacity), np.multiply(GREEN, opacity)])
@@ -24,16 +25,20 @@ def overlay(pixels: np.ndarray, mask: np.ndarray, opacity: float = 0.55) -> np.n
     return picture
 
 
+def write_prediction(folder: Path, name: str, pixels: np.ndarray, mask: np.ndarray) -> None:
+    """A test image's mask and overlay, where `curvtool predict` would put them."""
+    write_image(folder / "masks" / f"{name}.png", mask)
+    write_image(folder / "overlays" / f"{name}.jpg", overlay(pixels, mask))
+
+
 def shrunk(picture: np.ndarray, side: int) -> np.ndarray:
     """The picture, made smaller if it is longer than `side` pixels."""
     return resize(picture, zoomed_shape(picture.shape, min(1, side / max(picture.shape[:2]))))
 
 
-def contact_sheet(
-    panels: Sequence[tuple[str, np.ndarray]], columns: int = 4, side: int = 400
-) -> np.ndarray:
+def contact_sheet(panels: Sequence[tuple[str, np.ndarray]]) -> np.ndarray:
     """Images or masks in a grid, each under its title."""
-    title_height, gap = 26, 6
+    columns, side, title_height, gap = 4, 400, 26, 6
     rows = -(-len(panels) // columns)
     sheet = np.full(
         (rows * (side + title_height) + gap, columns * (side + gap) + gap, 3), 255, np.uint8

@@ -14,7 +14,7 @@ from curvtool.files import atomic
 from curvtool.images import size_text
 from curvtool.morphometry.measure import Morphology, Row
 from curvtool.morphometry.units import PixelSize
-from curvtool.pictures import overlay, shrunk
+from curvtool.pictures import OPACITY, overlay, shrunk
 
 PICTURE_SIDE = 720
 
@@ -38,7 +38,7 @@ def confidence(probability: np.ndarray, mask: np.ndarray) -> float:
 
 def thumbnails(pixels: np.ndarray, mask: np.ndarray) -> list[np.ndarray]:
     """The image alone, and with its mask."""
-    return [shrunk(overlay(pixels, mask, opacity), PICTURE_SIDE) for opacity in (0, 0.55)]
+    return [shrunk(overlay(pixels, mask, opacity), PICTURE_SIDE) for opacity in (0, OPACITY)]
 
 
 def describe(

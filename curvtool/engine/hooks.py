@@ -16,8 +16,7 @@ from mmengine.optim import OptimWrapperDict
 from curvtool.console import progress
 from curvtool.engine.checkpoints import save_checkpoint
 from curvtool.errors import TrainingError
-from curvtool.images import write_image
-from curvtool.pictures import overlay
+from curvtool.pictures import write_prediction
 from curvtool.registry import HOOKS
 
 
@@ -105,6 +104,4 @@ class SavePredictionsHook(Hook):
         self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
         for item in outputs:
-            write_image(self.folder / "masks" / f"{item['name']}.png", item["prediction"])
-            picture = overlay(item["image"], item["prediction"])
-            write_image(self.folder / "overlays" / f"{item['name']}.jpg", picture)
+            write_prediction(self.folder, item["name"], item["image"], item["prediction"])

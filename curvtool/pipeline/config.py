@@ -45,9 +45,8 @@ def suggestion(word: str, known: Any) -> str:
 def load_config(name: PathLike, overrides: Mapping[str, Any] | None = None) -> dict:
     path = find_config(name)
     os.environ["CURVTOOL_CONFIGS"] = PACKAGED.as_posix()  # For users' `_base_` lists.
-    if not MMLogger.check_instance_created(
-        "curvtool"
-    ):  # Or MMEngine chatters until a Runner starts.
+    # Without a logger of ours, MMEngine chatters until a Runner starts.
+    if not MMLogger.check_instance_created("curvtool"):
         MMLogger.get_instance("curvtool", log_level="WARNING")
     try:
         config = Config.fromfile(path, lazy_import=False).to_dict()

@@ -31,22 +31,22 @@ def reserved(plan: Plan) -> AbstractContextManager[None]:
 
 
 def execute(plan: Plan, work_dir: Path, resume: bool = True) -> None:
-    with reserved(plan):
+    """Call it inside `reserved`, and leave that open for as long as the stages are read."""
+    if is_main_process():
+        missing = [step for step in plan.steps.values() if not step.is_cached]
+        expected = sum(step.stage.expected_seconds() for step in missing)
+        if expected > LONG_RUN_SECONDS:
+            say(f"Expected training time: about {duration(expected)}")
+    for step in plan.steps.values():
+        started = time.monotonic()
+        was_built = _build(step, plan["seed"], work_dir, resume)
+        say(
+            f"{step.name}: built in {duration(time.monotonic() - started)}"
+            if was_built
+            else f"{step.name}: cached"
+        )
         if is_main_process():
-            missing = [step for step in plan.steps.values() if not step.is_cached]
-            expected = sum(step.stage.expected_seconds() for step in missing)
-            if expected > LONG_RUN_SECONDS:
-                say(f"Expected training time: about {duration(expected)}")
-        for step in plan.steps.values():
-            started = time.monotonic()
-            was_built = _build(step, plan["seed"], work_dir, resume)
-            say(
-                f"{step.name}: built in {duration(time.monotonic() - started)}"
-                if was_built
-                else f"{step.name}: cached"
-            )
-            if is_main_process():
-                step.stage.show(step.folder, work_dir)
+            step.stage.show(step.folder, work_dir)
 
 
 def _build(step: Step, seed: int, work_dir: Path, resume: bool) -> bool:

@@ -76,10 +76,14 @@ class Plan:
             self[name]
         return self
 
+    def reads(self, key: str) -> bool:
+        """Whether anything resolved so far reads the entry that an override's key lies in."""
+        return key.split(".")[0] in (*self._resolved, "custom_imports", "work_dir")
+
     def refuse_unread(self, overrides: Iterable[str]) -> None:
         for key in overrides:
-            name = key.split(".")[0]
-            if name not in (*self._resolved, "custom_imports", "work_dir"):
+            if not self.reads(key):
+                name = key.split(".")[0]
                 near = suggestion(name, self._resolved)
                 raise InputError(f"--cfg-options {key}: nothing in this run reads {name!r}{near}")
 

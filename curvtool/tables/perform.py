@@ -24,7 +24,7 @@ from curvtool.files import read_json, write_json
 from curvtool.geometry import resize
 from curvtool.images import read_image, to_uint8, write_image
 from curvtool.pairing import output_names
-from curvtool.pictures import overlay
+from curvtool.pictures import write_prediction
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.training import Train
@@ -115,8 +115,7 @@ def _traced_files(traces: Any, files: dict[Path, Path], folder: Path) -> tuple[P
 
 
 def _sato(run: Run, plan: Plan, folder: Path) -> Learned:
-    labelled = DATASETS.build(plan["labelled"])
-    samples = [labelled[index] for index in range(len(labelled))]
+    samples = list(DATASETS.build(plan["labelled"]))
     images, masks = [one["image"] for one in samples], [one["label"] > 0.5 for one in samples]
     chosen = SatoFilter.chosen_on(images, masks, plan["polarity"] == "dark")
     say(f"Chosen on the traced image's mask: {chosen}")
@@ -127,13 +126,11 @@ def _score(predict: Predict, plan: Plan, folder: Path) -> dict[str, Any]:
     """Leaves what `curvtool test` does, for a method that is a function of the image."""
     samples, results = DATASETS.build(plan["test_dataloader"]["dataset"]), folder / "test_results"
     scores, with_fov = {}, 0
-    for index in range(len(samples)):
-        sample = samples[index]
+    for sample in samples:
         name, mask = sample["name"], predict(sample["image"])
         scores[name] = score(mask, sample["label"], fov=sample.get("fov"))
         with_fov += "fov" in sample
-        write_image(results / "masks" / f"{name}.png", mask)
-        write_image(results / "overlays" / f"{name}.png", overlay(sample["image"], mask))
+        write_prediction(results, name, sample["image"], mask)
     summary = summarize(scores, describe_protocol(len(scores), with_fov))
     write_json(results / "scores.json", summary)
     return summary

@@ -118,11 +118,11 @@ class Planner:
             identity = [fit_key, row.invert, plugins, *self._identity(plan, method)]
             key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:10]
             plan.refuse_unread(name for name in row.options if name in given)
-            shown = "+".join(_names(traced)) if _reads(plan, "traced") else ""
-            seed = plan["seed"] if _reads(plan, "seed") else None
+            shown = "+".join(_names(traced)) if plan.reads("traced") else ""
+            seed = plan["seed"] if plan.reads("seed") else None
             words = [Path(dataset).stem, Path(method).stem, shown[:20], key]
             name = re.sub(r"[^\w+-]", "_", "-".join(filter(None, words)))
-            read = {k: v for k, v in given.items() if _reads(plan, k)} | fit_options
+            read = {k: v for k, v in given.items() if plan.reads(k)} | fit_options
             yield Run(name, row, plan.config, read, fit_options, self._fit_config, shown, seed)
 
     def _load(self, bases: tuple[Path, ...], options: dict, row: Row) -> tuple[dict, dict]:
@@ -173,7 +173,7 @@ class Planner:
         given |= self._scaled(config)
         plan = Plan(config).with_targets()
         plan.refuse_unread(name for name in row.options if name in given)
-        read = {key: value for key, value in given.items() if _reads(plan, key)}
+        read = {key: value for key, value in given.items() if plan.reads(key)}
         # An override may equal the config's value, and yet replace one that `fit` would measure.
         return f"{plan.steps['segmenter'].folder.name} {fingerprint(fit)} {sorted(read)}", read
 
@@ -199,14 +199,6 @@ def _top(key: str) -> str:
 
 def _names(value: Any) -> list[str]:
     return [str(name) for name in (value if isinstance(value, list) else [value])]
-
-
-def _reads(plan: Plan, key: str) -> bool:
-    try:
-        plan.refuse_unread([key])
-    except InputError:
-        return False
-    return True
 
 
 def find_bases(dataset: str, method: str, folder: Path) -> tuple[Path, ...]:
