@@ -4,19 +4,21 @@ import numpy as np
 
 from curvtool.geometry import blur, resize, zoomed_shape
 
+SIGMA = 2.0  # In pixels of each level of the pyramid.
 
-def smooth_fill(image: np.ndarray, known: np.ndarray, sigma: float = 2.0) -> np.ndarray:
+
+def smooth_fill(image: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Normalised convolution: the mean of the known pixels nearby, from further off if few are."""
     weight = known.astype(np.float32)[..., None]
-    return _pyramid_mean(image * weight, weight, sigma)
+    return _pyramid_mean(image * weight, weight)
 
 
-def _pyramid_mean(total: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
+def _pyramid_mean(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
     if max(total.shape[:2]) <= 4:
         return np.ones_like(total) * total.sum((0, 1)) / max(float(weight.sum()), 1e-6)
     half = zoomed_shape(total.shape, 0.5)
-    wider = resize(_pyramid_mean(resize(total, half), resize(weight, half), sigma), total.shape)
-    return (blur(total, sigma) + 0.05 * wider) / (blur(weight, sigma) + 0.05)
+    wider = resize(_pyramid_mean(resize(total, half), resize(weight, half)), total.shape)
+    return (blur(total, SIGMA) + 0.05 * wider) / (blur(weight, SIGMA) + 0.05)
 
 
 def texture_fill(image: np.ndarray, hole: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from curvtool.images import to_channels, to_uint8
 from curvtool.pictures import overlay
 
 CHANNELS = {1: ("grey",), 3: ("red", "green", "blue")}
+PANEL_ROWS = 3
 
 
 def intensity_shares(images: Arrays, masks: Arrays, channels: int) -> np.ndarray:
@@ -66,10 +67,10 @@ def tsne(features: Mapping[str, np.ndarray], network: str) -> Figure:
     return figure
 
 
-def panel(material: Material, rows: int = 3) -> Figure:
+def panel(material: Material) -> Figure:
     """Figure 4: each step from the trace to a labelled synthetic image, for the first samples."""
-    traced = range(min(rows, len(material.traced_images)))
-    synthetic = range(min(rows, len(material.synthetic_images)))
+    traced = range(min(PANEL_ROWS, len(material.traced_images)))
+    synthetic = range(min(PANEL_ROWS, len(material.synthetic_images)))
     columns: dict[str, Arrays] = {
         "noisy skeleton": [
             overlay(material.traced_images[i], material.skeletons[i], 1.0) for i in traced

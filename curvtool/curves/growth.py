@@ -8,6 +8,8 @@ from numba import njit
 
 from curvtool.curves.shapes import Curves
 
+MAX_ROUNDS = 2000
+
 
 @dataclass(frozen=True)
 class Tree:
@@ -59,7 +61,6 @@ def grow(
     kill: float,
     step: float,
     max_nodes: int = 200_000,
-    max_rounds: int = 2000,
 ) -> Tree:
     """Grow from `roots` until no attractor pulls, or a limit is reached.
 
@@ -77,7 +78,7 @@ def grow(
     first = np.append(0, np.cumsum(np.bincount(index, minlength=rows * columns)))
     ordered = attractors[np.argsort(index, kind="stable")] - origin
     distances = float(attraction), float(kill), float(step)
-    limits = max(max_nodes, len(roots)), max_rounds
+    limits = max(max_nodes, len(roots)), MAX_ROUNDS
     points, parents = _grow(ordered, first, rows, columns, roots - origin, *distances, *limits)
     return Tree(points + origin, parents)
 

@@ -23,7 +23,6 @@ class Measurements:
 
     bright: bool
     colour: list[float]
-    blur: float
     edge: float
     grain: float
     radii: list[float]

@@ -13,39 +13,12 @@ SEGMENT_WIDTH = (5 / 256, 105 / 256)
 MAX_SEGMENTS = 5
 
 
-def random_holes(
-    shape: tuple[int, int],
-    rng: np.random.Generator,
-    box_probability: float = 0.5,
-    max_boxes: int = 3,
-    max_chains: int = 5,
-    scale: float = 1.0,
-) -> np.ndarray:
-    """A mask, never empty, of either rectangles or chains. `scale` multiplies their sizes."""
-    canvas = np.zeros(shape, np.uint8)
-    extent = np.array(shape)
-    if rng.random() < box_probability:
-        for _ in range(rng.integers(max_boxes) + 1):
-            sides = np.clip(rng.uniform(*BOX_SIDE, 2) * scale * extent, 1, extent).astype(int)
-            top, left = rng.integers(extent - sides + 1)
-            canvas[top : top + sides[0], left : left + sides[1]] = 1
-        return canvas.astype(bool)
-    side = scale * min(shape)
-    for _ in range(rng.integers(max_chains) + 1):
-        start = rng.integers(extent)
-        for _ in range(rng.integers(MAX_SEGMENTS) + 1):
-            angle = rng.uniform(0, 2 * np.pi)
-            step = rng.uniform(*SEGMENT_LENGTH) * side * np.array([np.sin(angle), np.cos(angle)])
-            end = np.clip(start + step, 0, extent - 1).astype(int)
-            width = max(1, round(rng.uniform(*SEGMENT_WIDTH) * side))
-            cv2.line(canvas, start[::-1].tolist(), end[::-1].tolist(), (1,), width)
-            start = end
-    return canvas.astype(bool)
-
-
 @TRANSFORMS.register_module()
 class RandomHoles(BaseTransform):
-    """Adds `hole` (float32, height x width, 1 in a hole) for `image`, drawn with `rng`."""
+    """Adds `hole` (float32, height x width, 1 in a hole) for `image`, drawn with `rng`.
+
+    `scale` multiplies the sizes of the rectangles and chains.
+    """
 
     def __init__(
         self,
@@ -60,12 +33,31 @@ class RandomHoles(BaseTransform):
         self.scale = scale
 
     def transform(self, results: dict) -> dict:
-        results["hole"] = random_holes(
-            results["image"].shape[:2],
-            results["rng"],
-            self.box_probability,
-            self.max_boxes,
-            self.max_chains,
-            self.scale,
-        ).astype(np.float32)
+        results["hole"] = self.draw(results["image"].shape[:2], results["rng"]).astype(np.float32)
         return results
+
+    def draw(self, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+        """A mask, never empty, of either rectangles or chains."""
+        canvas = np.zeros(shape, np.uint8)
+        extent = np.array(shape)
+        if rng.random() < self.box_probability:
+            for _ in range(rng.integers(self.max_boxes) + 1):
+                sides = np.clip(rng.uniform(*BOX_SIDE, 2) * self.scale * extent, 1, extent).astype(
+                    int
+                )
+                top, left = rng.integers(extent - sides + 1)
+                canvas[top : top + sides[0], left : left + sides[1]] = 1
+            return canvas.astype(bool)
+        side = self.scale * min(shape)
+        for _ in range(rng.integers(self.max_chains) + 1):
+            start = rng.integers(extent)
+            for _ in range(rng.integers(MAX_SEGMENTS) + 1):
+                angle = rng.uniform(0, 2 * np.pi)
+                step = (
+                    rng.uniform(*SEGMENT_LENGTH) * side * np.array([np.sin(angle), np.cos(angle)])
+                )
+                end = np.clip(start + step, 0, extent - 1).astype(int)
+                width = max(1, round(rng.uniform(*SEGMENT_WIDTH) * side))
+                cv2.line(canvas, start[::-1].tolist(), end[::-1].tolist(), (1,), width)
+                start = end
+        return canvas.astype(bool)

@@ -19,7 +19,6 @@ def measure(traces: Sequence[SnappedTrace], area: float, width_scale: float = 1.
     return Measurements(
         bright=traces[0].bright,
         colour=np.mean([trace.colour for trace in traces], axis=0).tolist(),
-        blur=float(np.mean([trace.blur for trace in traces])),
         edge=float(np.mean([trace.edge for trace in traces])),
         grain=float(np.mean([trace.grain for trace in traces])),
         radii=knots.tolist(),

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from curvtool.geometry import blur, field_of_view
 
 PATCH, PATCHES, DIRECTIONS = 9, 20_000, 64
+SHIFTS = range(-3, 4)
 
 
 def _detail(image: np.ndarray) -> np.ndarray:
@@ -44,15 +45,13 @@ def patch_distance(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) ->
     return float(np.mean(np.abs(ours - theirs).mean(axis=0) / (theirs.std(axis=0) + 1e-9)))
 
 
-def alignment(
-    images: Sequence[np.ndarray], labels: Sequence[np.ndarray], reach: int = 3
-) -> tuple[float, float]:
+def alignment(images: Sequence[np.ndarray], labels: Sequence[np.ndarray]) -> tuple[float, float]:
     """How well images show their labels.
 
     Returns the correlation of fine detail with the label, negative for dark curves, and the length
     in pixels of the shift of the label that would make it strongest: 0 when they line up.
     """
-    shifts = [(y, x) for y in range(-reach, reach + 1) for x in range(-reach, reach + 1)]
+    shifts = [(y, x) for y in SHIFTS for x in SHIFTS]
     correlations = np.zeros(len(shifts))
     for image, label in zip(images, labels, strict=True):
         view = field_of_view(image)

@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from curvtool.datasets.holes import RandomHoles, random_holes
+from curvtool.datasets.holes import RandomHoles
 
 
 @pytest.mark.parametrize("shape", [(64, 64), (48, 96), (256, 256)])
 def test_holes_cover_a_like_share_of_any_crop(shape):
     rng = np.random.default_rng(0)
-    shares = [random_holes(shape, rng).mean() for _ in range(200)]
+    shares = [RandomHoles().draw(shape, rng).mean() for _ in range(200)]
     assert min(shares) > 0 and max(shares) < 1 and 0.2 < np.mean(shares) < 0.4
 
 
 @pytest.mark.parametrize("box_probability", [0, 1])
 def test_holes_are_rectangles_or_chains(box_probability):
-    hole = random_holes((64, 64), np.random.default_rng(0), box_probability, 1, 1)
+    hole = RandomHoles(box_probability, 1, 1).draw((64, 64), np.random.default_rng(0))
     (bounds,) = ndimage.find_objects(hole.astype(int))
     assert hole[bounds].all() == box_probability
 

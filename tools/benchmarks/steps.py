@@ -8,7 +8,7 @@ import torch
 from bench import Bench, operations
 from timing import Row, faster
 
-from curvtool.datasets.holes import random_holes
+from curvtool.datasets.holes import RandomHoles
 from curvtool.device import default_device
 from curvtool.engine.loop import stack_patches
 from curvtool.engine.optim import build_optimizers
@@ -52,7 +52,7 @@ def large(bench: Bench) -> Iterator[Row]:
 
 def _patch(bench: Bench, side: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
     here, there = (random_window(bench.image.shape, side, rng) for _ in range(2))
-    label, hole = bench.masks[0][here], random_holes((side, side), rng)
+    label, hole = bench.masks[0][here], RandomHoles().draw((side, side), rng)
     planes = dict(label=label, hole=hole, weight=np.ones_like(hole))
     patch = dict(image=to_float(bench.image[here]), real=to_float(bench.image[there]))
     return patch | {name: plane[..., None].astype(np.float32) for name, plane in planes.items()}
