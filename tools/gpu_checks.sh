@@ -8,7 +8,7 @@ export PYTHON=${PYTHON:-python3}
 
 echo "== Throughput: the aim is twice the plain loop"
 for compile in "" --compile; do
-    "$PYTHON" tools/benchmarks/segmenter.py --config drive/unet_paper_supervised $compile
+    "$PYTHON" tools/benchmarks/run.py training --config drive/unet_paper_supervised $compile
 done
 
 gpus=${1:-$("$PYTHON" -c "import torch; print(torch.cuda.device_count())")}
