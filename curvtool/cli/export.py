@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     from curvtool.apis.export import export
 
     options.import_plugins(args)
-    print("Exporting. This takes seconds for a U-Net, and minutes for Swin or ODoS.", flush=True)
+    print("Exporting. This takes seconds for a U-Net, and can take minutes for others.", flush=True)
     export(args.model, args.output, args.size, args.overwrite)
     print(f"Wrote {args.output}; in ONNX Runtime it agrees with {args.model}")
     return 0

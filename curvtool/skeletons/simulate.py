@@ -9,7 +9,7 @@ from skimage.morphology import skeletonize
 
 from curvtool.geometry import smooth_noise
 
-# A displacement of this deviation leaves a trace about 0.97 px from the true centre line.
+# A displacement of this deviation leaves a trace about 0.9 px from the true centre line.
 JITTER = 1.3
 
 
