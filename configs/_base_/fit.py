@@ -1,5 +1,5 @@
 # What `curvtool fit` runs: yolo_fast at half its steps. It fills in the files, and reads
-# `width_scale` and these three from the trace.
+# `width_scale`, `faintest` and these three from the trace.
 _base_ = ["./methods/yolo_fast.py"]
 channels = 3
 polarity = "dark"

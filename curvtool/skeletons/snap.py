@@ -28,16 +28,16 @@ class SnappedTrace:
 
     `contrast` is each one's peak height, along the unit vector `colour`: in log
     intensity for dark curves, which absorb light, and in intensity for bright ones.
-    `blur` is that of the matched bars, and `edge` the blur that a typical curve turns out to have.
-    `grain` is how much contrast changes from pixel to pixel, as a share of itself.
+    `edge` is the blur of a typical curve, in pixels. `noise` is how much the ground changes from
+    pixel to pixel, and `grain` how much more the curves do, both as shares of their contrast.
     """
 
     curves: Curves
     contrast: np.ndarray
     bright: bool
     colour: np.ndarray
-    blur: float
     edge: float
+    noise: float
     grain: float
 
 
@@ -141,10 +141,10 @@ def _edge(signal: np.ndarray, points: np.ndarray, normals: np.ndarray, radii: np
     return float(blurs[np.argmax(bars @ profile / np.linalg.norm(bars, axis=1))])
 
 
-def _grain(
+def _noise_and_grain(
     signal: np.ndarray, curves: Curves, normals: np.ndarray, contrast: np.ndarray, unit: float
-) -> float:
-    """Second differences along the clearer curves, beyond those of the ground beside them."""
+) -> tuple[float, float]:
+    """From second differences along the clearer curves, and along the ground beside them."""
     clear = contrast >= np.median(contrast)
     points, normals = (curves.starts + curves.ends)[clear] / 2, normals[clear]
     at = np.linspace(-1, 1, 41) * (2 * curves.radii[clear, None] + 3 * unit)
@@ -152,7 +152,8 @@ def _grain(
     before, here, after = (_sections(signal, points + n * step, normals, at) for n in (-1, 0, 1))
     change = (here - (before + after) / 2) / np.maximum(contrast[clear, None], 1e-4)
     power = np.median(change**2, axis=0)
-    return float(np.sqrt(max(power[12:-12].mean() - power[np.r_[:4, -4:0]].mean(), 0)))
+    on, beside = float(power[12:-12].mean()), float(power[np.r_[:4, -4:0]].mean())
+    return beside**0.5, max(on - beside, 0) ** 0.5
 
 
 def snap_trace(image: np.ndarray, skeleton: np.ndarray) -> SnappedTrace:
@@ -175,5 +176,5 @@ def snap_trace(image: np.ndarray, skeleton: np.ndarray) -> SnappedTrace:
     radius = _steadied(radius, contrast, points, round(19 * unit))
     curves = Curves(points - along, points + along, radius, skeleton.shape)
     edge = _edge(signal, points, normals, radius)
-    grain = _grain(signal, curves, normals, contrast, unit)
-    return SnappedTrace(curves, contrast, bright, colour, image_blur, edge, grain)
+    noise, grain = _noise_and_grain(signal, curves, normals, contrast, unit)
+    return SnappedTrace(curves, contrast, bright, colour, edge, noise, grain)

@@ -5,7 +5,7 @@ from skimage.morphology import skeletonize
 
 from curvtool.curves.shapes import Curves
 from curvtool.geometry import blur, field_of_view, resize, smooth_noise
-from curvtool.skeletons.settings import drawn_width, working_zoom
+from curvtool.skeletons.settings import drawn_width, faintest, working_zoom
 from curvtool.skeletons.simulate import erase_branches, noisy_skeleton, rescale
 from curvtool.skeletons.snap import snap_trace
 from tests.toy import dice, drawn
@@ -77,6 +77,10 @@ def test_a_ragged_dark_line_is_drawn_as_a_band_and_speckle_on_a_bright_one_chang
     assert smooth.grain < 0.1 < ragged.grain
     assert drawn_width(ragged) > drawn_width(smooth) + 0.3
     assert drawn_width(snapped_line(1.0, 0.5, ragged=0.5, bright=True)) <= 1.12
+
+
+def test_only_a_clear_ragged_line_teaches_much_fainter_ones():
+    assert faintest(snapped_line(1.0, 0.5, ragged=0.5)) < 0.5 < faintest(snapped_line(1.0, 0.5))
 
 
 def test_the_field_of_view_is_a_disc_in_a_frame_and_otherwise_everything():

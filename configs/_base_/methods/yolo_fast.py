@@ -6,7 +6,9 @@ model["data_preprocessor"] = dict(transforms=[dict(type="ColourJitter", gamma=0.
 patch_pipeline = [dict(type="RandomPatch", rotate=0.5, zoom=(0.75, 1.4), focus=0.5)]
 curve = dict(type="FittedCurves")
 background = dict(type="TextureBackground")
-synthesizer = dict(type="FittedRenderer")
+# The least contrast of synthetic curves, as a share of the traced ones'.
+faintest = 0.8
+synthesizer = dict(type="FittedRenderer", contrast=["@faintest", 1.6])
 # Labels are this many times as wide as the measured curves.
 width_scale = 1.0
 measurement = dict(width_scale="@width_scale")
