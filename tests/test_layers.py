@@ -7,7 +7,7 @@ import curvtool
 
 # A package may import only those that come before it, so that no two import each other.
 LAYERS = [
-    "errors files console cache registry",
+    "errors files heap console cache registry",
     "images geometry filling device",
     "pairing pictures spreadsheet",
     "curves networks features",

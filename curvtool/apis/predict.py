@@ -20,6 +20,7 @@ from curvtool.console import progress
 from curvtool.device import sharing_threads
 from curvtool.errors import InputError
 from curvtool.files import PathLike
+from curvtool.heap import keeping_memory
 from curvtool.images import write_image
 from curvtool.models.predictor import Predictor
 from curvtool.morphometry.units import PixelSize
@@ -142,7 +143,11 @@ def predict_files(
             running.append(pool.submit(lambda image: segment(job, image)(), pixels))
             wait_until(workers + 1)
 
-    with progress("predict", len(jobs)) as advance, sharing_threads(workers) as pool:
+    with (
+        progress("predict", len(jobs)) as advance,
+        keeping_memory(),
+        sharing_threads(workers) as pool,
+    ):
         for job in jobs:
             start(job)
             advance()

@@ -23,6 +23,7 @@ from curvtool.device import default_device
 from curvtool.engine.checkpoints import hooked_state, load_checkpoint
 from curvtool.engine.hooks import ProgressHook, SafeCheckpointHook
 from curvtool.engine.optim import build_optimizers
+from curvtool.heap import keeping_memory
 from curvtool.models.store import load_plain_state, load_weights
 
 _numbers = itertools.count()
@@ -133,7 +134,7 @@ class CurveRunner(Runner):
             self.logger.info(f"resumed at step {self.iter}")
 
     def train(self) -> nn.Module:
-        with self.cleanup:
+        with self.cleanup, keeping_memory():
             super().train()
         load_plain_state(self.bare_model, hooked_state(self)["state_dict"])
         return self.bare_model

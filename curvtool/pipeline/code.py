@@ -26,7 +26,9 @@ Place = tuple[str, str]
 ALL, LOOSE = "*", ""
 LIBRARIES = ("torch", "mmengine", "mmcv")
 # Nearly everything reaches these, and they shape no result.
-PLUMBING = tuple(f"curvtool.{name}" for name in ("cache", "console", "errors", "files", "registry"))
+PLUMBING = tuple(
+    f"curvtool.{name}" for name in ("cache", "console", "errors", "files", "heap", "registry")
+)
 
 _parsing = threading.Lock()  # Python 3.11's parser fails when two threads use it at once.
 

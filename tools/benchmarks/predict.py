@@ -15,6 +15,7 @@ from curvtool.apis.predict import predict_files
 from curvtool.device import autocast, default_device, to_tensor
 from curvtool.evaluation.scores import score
 from curvtool.geometry import resize, zoomed_shape
+from curvtool.heap import keeping_memory
 from curvtool.images import read_image, read_mask
 from curvtool.networks.unet import UNet
 
@@ -62,7 +63,7 @@ def _files_to_files(bench: Bench, name: str, paths: list[Path], count: int) -> R
     inputs, output = bench.folder_of(paths, count), bench.new_folder()
 
     def network() -> None:
-        with torch.inference_mode(), autocast(device):
+        with torch.inference_mode(), autocast(device), keeping_memory():
             for batch in batches:
                 model(batch).cpu()
 

@@ -13,6 +13,7 @@ from curvtool.device import default_device
 from curvtool.engine.loop import stack_patches
 from curvtool.engine.optim import build_optimizers
 from curvtool.geometry import random_window
+from curvtool.heap import keeping_memory
 from curvtool.images import to_float
 from curvtool.pipeline.config import load_config
 from curvtool.registry import MODELS
@@ -75,6 +76,7 @@ def _compare(bench: Bench, name: str, count: int, side: int) -> Row:
 
     work = f"A step of {name}, {count} x {side} px"
     counted = operations(step)
-    ours, theirs = bench.timer.medians(step, plain_step, warm_up=2)
+    with keeping_memory():  # As in our training. It holds for the process, so both sides gain.
+        ours, theirs = bench.timer.medians(step, plain_step, warm_up=3)
     bench.arithmetic[work] = counted, ours
     return faster(work, ours, "a plain float32 loop", theirs, 2)
