@@ -34,4 +34,6 @@ def texture_fill(image: np.ndarray, hole: np.ndarray, known: np.ndarray) -> np.n
         usable = known[tuple(donors.T)]
         filled[tuple(empty[usable].T)] += texture[tuple(donors[usable].T)]
         empty = empty[~usable]
+        if not len(empty):
+            break
     return filled.clip(0, 1)

@@ -22,11 +22,6 @@ from curvtool.registry import MODELS, STAGES
 Losses = dict[str, Tensor]
 
 
-def masked_mean(values: Tensor, weight: Tensor) -> Tensor:
-    """0, with a gradient of 0, where no pixel has weight."""
-    return (values * weight).sum() / weight.sum().clamp(min=1)
-
-
 def check_share(name: str, value: float) -> float:
     if not 0 <= value <= 1:
         raise InputError(f"{name}={value}: must be from 0 to 1")

@@ -8,9 +8,10 @@ from mmengine.dist import all_gather
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.baselines.base import Baseline, Losses, check_share, masked_mean, unet_of
+from curvtool.baselines.base import Baseline, Losses, check_share, unet_of
 from curvtool.errors import InputError
 from curvtool.losses.dice import DiceCrossEntropy
+from curvtool.losses.masked import masked_mean
 from curvtool.registry import MODELS
 
 

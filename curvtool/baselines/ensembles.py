@@ -9,10 +9,11 @@ from mmengine.dist import all_reduce, broadcast
 from torch import Tensor
 from torch.nn import functional as F
 
-from curvtool.baselines.base import Baseline, Losses, check_share, masked_mean
+from curvtool.baselines.base import Baseline, Losses, check_share
 from curvtool.datasets.sources import Bank, Sample
 from curvtool.engine.ranks import share
 from curvtool.errors import InputError
+from curvtool.losses.masked import masked_mean
 from curvtool.models.tiling import predict_probability
 from curvtool.registry import DATASETS, MODELS
 

@@ -3,8 +3,8 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.baselines.base import masked_mean
 from curvtool.errors import InputError
+from curvtool.losses.masked import masked_mean
 from curvtool.registry import MODELS
 
 

@@ -3,8 +3,9 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.baselines.base import Baseline, Losses, masked_mean, unet_of
+from curvtool.baselines.base import Baseline, Losses, unet_of
 from curvtool.baselines.tree_filter import edge_costs, tree_filter
+from curvtool.losses.masked import masked_mean
 from curvtool.registry import MODELS
 
 

@@ -13,8 +13,9 @@ from curvtool.device import autocast, to_numpy, to_tensor
 from curvtool.errors import InputError
 from curvtool.filling import texture_fill
 from curvtool.images import to_channels
+from curvtool.losses.masked import masked_mean
 from curvtool.losses.perceptual import PerceptualLoss, feature_distance
-from curvtool.models.adversarial import bare, call_frozen
+from curvtool.models.adversarial import bare, passed_on
 from curvtool.models.tiling import blend_tiles
 from curvtool.networks.ffc import FFCGenerator
 from curvtool.networks.patchgan import PatchDiscriminator
@@ -22,15 +23,11 @@ from curvtool.networks.weights import check_fit, read_lama
 from curvtool.registry import MODELS
 
 
-def _mean(values: Tensor, weight: Tensor) -> Tensor:
-    return (values * weight).sum() / weight.expand_as(values).sum().clamp(min=1e-6)
-
-
 def _patch_loss(logits: Tensor, is_real: Tensor | float, weight: Tensor) -> Tensor:
     """Cross-entropy of each patch, counted by the share of its pixels that have weight."""
     labels = torch.zeros_like(logits, dtype=torch.float32) + is_real
     losses = F.binary_cross_entropy_with_logits(logits.float(), labels, reduction="none")
-    return _mean(losses, F.adaptive_avg_pool2d(weight, (logits.shape[2], logits.shape[3])))
+    return masked_mean(losses, F.adaptive_avg_pool2d(weight, (logits.shape[2], logits.shape[3])))
 
 
 @MODELS.register_module()
@@ -137,18 +134,18 @@ class Inpainter(BaseModel):
 
         with for_generator.optim_context(self.generator):
             fake = torch.where(valid, self(real, torch.where(valid, hole, 1.0)), blank)
+            hrp = self.perceptual(fake, real)
         probe = real.detach().requires_grad_(self.lambda_gp > 0)
+        shown = fake.detach().requires_grad_()
         with for_discriminator.optim_context(self.discriminator):
             real_logits, real_features = self.discriminator(probe)
-            fake_logits, _ = self.discriminator(fake.detach())
-        with for_generator.optim_context(self.generator):
-            logits, features = call_frozen(self.discriminator, fake)
-            hrp = self.perceptual(fake, real)
+            fake_logits, features = self.discriminator(shown)
 
-        adv = _patch_loss(logits, 1.0, weight)  # equation 4
+        adv = _patch_loss(fake_logits, 1.0, weight)  # equation 4
         dp = feature_distance(features, real_features)
-        l1 = _mean((fake - real).abs(), weight)
-        loss = hrp + self.lambda_adv * adv + self.lambda_dp * dp + self.lambda_l1 * l1
+        l1 = masked_mean((fake - real).abs(), weight)
+        judged = passed_on(self.lambda_adv * adv + self.lambda_dp * dp, [shown], [fake])
+        loss = hrp + judged + self.lambda_l1 * l1
         for_generator.update_params(loss)
 
         # Equation 3: only the generated patches that touch a hole are fake.

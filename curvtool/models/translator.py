@@ -17,7 +17,7 @@ from curvtool.curves.measurements import Measurements
 from curvtool.device import autocast
 from curvtool.errors import InputError
 from curvtool.losses.contrastive import PatchContrast
-from curvtool.models.adversarial import bare, call_frozen
+from curvtool.models.adversarial import bare, passed_on
 from curvtool.models.sketch import Sketch
 from curvtool.models.tiling import blend_tiles
 from curvtool.networks.patchgan import PatchDiscriminator
@@ -108,12 +108,12 @@ class Translator(BaseModel):
 
         with optim_wrapper["generator"].optim_context(self.generator):
             reals, fakes, losses = self.generator(source, real)
-            losses["adv"] = self.lambda_adv * call_frozen(self.discriminator, reals, fakes)[1]
+        shown = [fake.detach().requires_grad_() for fake in fakes]
+        with optim_wrapper["discriminator"].optim_context(self.discriminator):
+            critic, adversarial = self.discriminator(reals, shown)
+        losses["adv"] = passed_on(self.lambda_adv * adversarial, shown, fakes)
         loss = torch.stack(list(losses.values())).sum()
         optim_wrapper["generator"].update_params(loss)
-
-        with optim_wrapper["discriminator"].optim_context(self.discriminator):
-            critic, _ = self.discriminator(reals, [fake.detach() for fake in fakes])
         optim_wrapper["discriminator"].update_params(critic)
         return {
             name: value.detach() for name, value in dict(loss=loss, disc=critic, **losses).items()

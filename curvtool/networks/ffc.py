@@ -3,18 +3,52 @@
 Attribute names and positions in `model` are those of the published weights.
 """
 
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.networks.wide_conv import WideConv
+from curvtool.networks.wide_conv import ImageConv, WideConv, WideUpConv
+from curvtool.networks.windows import suits_products
+
+# Up to here, a product with the transform's whole matrix is faster than the FFT.
+MAX_DENSE_PIXELS = 256
 
 #: The local and the global channels.
 Branches = tuple[Tensor, Tensor]
 
 
-def _reflect(features: Tensor) -> Tensor:
-    return F.pad(features, (1, 1, 1, 1), mode="reflect")
+class Reflect(nn.ReflectionPad2d):
+    """Keeps the input's type, where autocast on a CPU would turn it to float32."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(x)
+
+
+_reflect = Reflect(1)
+
+
+def _spectrum(pixels: Tensor) -> Tensor:
+    """N x H x W x C to N x H x (W // 2 + 1) x C x 2, the real and imaginary parts.
+
+    In float32: half-precision FFTs exist only on GPUs and for powers of two.
+    """
+    return torch.view_as_real(torch.fft.rfft2(pixels.float(), dim=(1, 2), norm="ortho"))
+
+
+def _restored(pairs: Tensor, size: torch.Size) -> Tensor:
+    spectrum = torch.view_as_complex(pairs.float().contiguous())
+    return torch.fft.irfft2(spectrum, size, dim=(1, 2), norm="ortho")
+
+
+@cache
+def _fourier_matrices(size: torch.Size) -> tuple[Tensor, Tensor]:
+    """`_spectrum` and `_restored`, with all real parts before the imaginary ones."""
+    there = _spectrum(torch.eye(size.numel()).view(1, *size, -1))[0].movedim(3, 0)
+    units = torch.eye(there[..., 0].numel()).unflatten(0, there.shape[:3])
+    return there.flatten(0, 2), _restored(units.movedim(0, 3)[None], size).flatten(0, 2)
 
 
 class FourierUnit(nn.Module):
@@ -22,20 +56,27 @@ class FourierUnit(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.conv_layer = nn.Conv2d(2 * channels, 2 * channels, 1, bias=False)
+        self.conv_layer = WideConv(2 * channels, 2 * channels, 1, bias=False)
         self.bn = nn.BatchNorm2d(2 * channels)
 
     def forward(self, features: Tensor) -> Tensor:
-        # Half-precision FFTs exist only on GPUs and for powers of two. With channels last,
-        # interleaving each channel's real and imaginary parts is a view.
-        spectrum = torch.fft.rfft2(features.float().permute(0, 2, 3, 1), dim=(1, 2), norm="ortho")
-        parts = torch.view_as_real(spectrum).flatten(3).permute(0, 3, 1, 2)
-        parts = F.relu(self.bn(self.conv_layer(parts))).float()
-        pairs = parts.permute(0, 2, 3, 1).unflatten(3, (-1, 2)).contiguous()
-        restored = torch.fft.irfft2(
-            torch.view_as_complex(pairs), features.shape[2:], dim=(1, 2), norm="ortho"
+        pixels, size = features.permute(0, 2, 3, 1), features.shape[2:]
+        by_product = size.numel() <= MAX_DENSE_PIXELS and suits_products(
+            features, features.shape[1]
         )
-        return restored.permute(0, 3, 1, 2).to(features.dtype)
+        if by_product:
+            there, back = _fourier_matrices(size)
+            halves = (there @ pixels.flatten(1, 2)).unflatten(1, (2, size[0], -1))
+            pairs = torch.stack(halves.unbind(1), 4)
+        else:
+            pairs = _spectrum(pixels)
+        parts = F.relu(self.bn(self.conv_layer(pairs.flatten(3).permute(0, 3, 1, 2))))
+        pairs = parts.permute(0, 2, 3, 1).unflatten(3, (-1, 2))
+        if by_product:
+            pixels = (back @ torch.stack(pairs.unbind(4), 1).flatten(1, 3)).unflatten(1, size)
+        else:
+            pixels = _restored(pairs, size)
+        return pixels.permute(0, 3, 1, 2).to(features.dtype)
 
 
 class SpectralTransform(nn.Module):
@@ -45,10 +86,10 @@ class SpectralTransform(nn.Module):
         super().__init__()
         half = channels // 2
         self.conv1 = nn.Sequential(
-            nn.Conv2d(channels, half, 1, bias=False), nn.BatchNorm2d(half), nn.ReLU(True)
+            WideConv(channels, half, 1, bias=False), nn.BatchNorm2d(half), nn.ReLU(True)
         )
         self.fu = FourierUnit(half)
-        self.conv2 = nn.Conv2d(half, channels, 1, bias=False)
+        self.conv2 = WideConv(half, channels, 1, bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
         features = self.conv1(features)
@@ -62,9 +103,9 @@ class FFC(nn.Module):
         super().__init__()
         self.ffc = nn.ModuleDict(
             {
-                "convl2l": WideConv(local, local),
-                "convl2g": WideConv(local, wide),
-                "convg2l": WideConv(wide, local),
+                "convl2l": WideConv(local, local, 3, bias=False),
+                "convl2g": WideConv(local, wide, 3, bias=False),
+                "convg2l": WideConv(wide, local, 3, padding=1, bias=False, padding_mode="reflect"),
                 "convg2g": SpectralTransform(wide),
             }
         )
@@ -73,7 +114,7 @@ class FFC(nn.Module):
 
     def forward(self, branches: Branches) -> Branches:
         padded, wide = _reflect(branches[0]), branches[1]
-        to_local = self.ffc["convl2l"](padded) + self.ffc["convg2l"](_reflect(wide))
+        to_local = self.ffc["convl2l"](padded) + self.ffc["convg2l"](wide)
         to_wide = self.ffc["convl2g"](padded) + self.ffc["convg2g"](wide)
         return F.relu(self.bn_l(to_local), True), F.relu(self.bn_g(to_wide), True)
 
@@ -94,7 +135,7 @@ class LocalConv(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int, padding: int) -> None:
         super().__init__()
-        conv = nn.Conv2d(
+        conv = WideConv(
             inputs, outputs, kernel, stride, padding, bias=False, padding_mode="reflect"
         )
         self.ffc = nn.ModuleDict({"convl2l": conv})
@@ -109,7 +150,7 @@ class Split(LocalConv):
 
     def __init__(self, inputs: int, local: int, wide: int) -> None:
         super().__init__(inputs, local, 3, 2, 0)
-        self.ffc["convl2g"] = nn.Conv2d(inputs, wide, 3, 2, bias=False)
+        self.ffc["convl2g"] = WideConv(inputs, wide, 3, 2, bias=False)
         self.bn_g = nn.BatchNorm2d(wide)
 
     def forward(self, features: Tensor) -> Branches:  # type: ignore[override]
@@ -144,9 +185,8 @@ class FFCGenerator(nn.Module):
         layers += [ResidualBlock(local, wide) for _ in range(blocks)]
         layers.append(Join())
         for outputs in reversed(widths[:-1]):
-            up = nn.ConvTranspose2d(2 * outputs, outputs, 3, 2, padding=1, output_padding=1)
-            layers += [up, nn.BatchNorm2d(outputs), nn.ReLU(True)]
-        self.model = nn.Sequential(*layers, nn.ReflectionPad2d(3), nn.Conv2d(width, 3, 7))
+            layers += [WideUpConv(2 * outputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU(True)]
+        self.model = nn.Sequential(*layers, Reflect(3), ImageConv(width, 3, 7))
 
     def forward(self, image: Tensor, hole: Tensor) -> Tensor:
         """The whole image redrawn, in float32, from its pixels outside the hole.

@@ -6,7 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.networks.wide_conv import WideConv
+from curvtool.networks.linear_map import LinearMap
+from curvtool.networks.wide_conv import ImageConv, NarrowingConv, WideConv
+from curvtool.networks.windows import Geometry, suits_products, to_images, to_rows, window_matrices
 
 
 class InstanceNorm(nn.Module):
@@ -17,7 +19,13 @@ class InstanceNorm(nn.Module):
 
 
 class BlurDown(nn.Module):
+    geometry = Geometry(3, 2, 1, "reflect", kernel=(0.25, 0.5, 0.25))
+
     def forward(self, x: Tensor) -> Tensor:
+        count, channels, *sides = x.shape
+        if suits_products(x, channels):
+            rows = LinearMap.apply(to_rows(x), *window_matrices(self.geometry, count, *sides))
+            return to_images(rows, count, *map(self.geometry.size, sides))
         # Two box filters make the binomial [1, 2, 1], without a grouped convolution.
         return F.avg_pool2d(F.avg_pool2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), 2, 1), 2, 2)
 
@@ -25,7 +33,9 @@ class BlurDown(nn.Module):
 class ResidualBlock(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
-        first, second = (WideConv(channels, channels, bias=True, reflect=True) for _ in range(2))
+        first, second = (
+            WideConv(channels, channels, 3, padding=1, padding_mode="reflect") for _ in range(2)
+        )
         self.body = nn.Sequential(first, InstanceNorm(), nn.ReLU(), second, InstanceNorm())
 
     def forward(self, x: Tensor) -> Tensor:
@@ -60,10 +70,10 @@ class ResnetGenerator(nn.Module):
             ]
         layers += [ResidualBlock(4 * width) for _ in range(blocks)]
         for narrow in (2 * width, width):
-            up = nn.Upsample(scale_factor=2, mode="bilinear")
-            layers += [up, nn.Conv2d(2 * narrow, narrow, 3, padding=1), InstanceNorm(), nn.ReLU()]
+            up = NarrowingConv(2 * narrow, narrow, 3, zoom=2)  # CUT numbers it as two layers.
+            layers += [nn.Identity(), up, InstanceNorm(), nn.ReLU()]
         self.layers = nn.Sequential(
-            *layers, nn.ReflectionPad2d(3), nn.Conv2d(width, out_channels, 7)
+            *layers, nn.ReflectionPad2d(3), ImageConv(width, out_channels, 7)
         )
 
     def forward(

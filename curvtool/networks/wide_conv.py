@@ -1,4 +1,9 @@
-"""The generators' 3x3 convolution of hundreds of channels, which a CPU trains on few pixels."""
+"""Convolutions of hundreds of channels on few pixels, which a CPU trains faster as products.
+
+oneDNN rearranges a convolution's weights for every pass, and is slow to find their gradient. So in
+bfloat16 these layers are a dense product with the weights and a sparse one that moves pixels.
+Their kernels are square, without dilation or groups.
+"""
 
 from typing import Any
 
@@ -6,45 +11,80 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-# In a batch. Above that, copying each pixel nine times costs more than it saves.
-MAX_PIXELS = 2048
+from curvtool.networks.linear_map import LinearMap
+from curvtool.networks.windows import Geometry, suits_products, to_images, to_rows, window_matrices
 
 
-class _ProductGradient(torch.autograd.Function):
-    """An unpadded 3x3 convolution whose weight's gradient is one matrix product."""
+def _geometry(conv: Any, zoom: int = 1) -> Geometry:
+    return Geometry(conv.kernel_size[0], conv.stride[0], conv.padding[0], conv.padding_mode, zoom)
 
-    @staticmethod
-    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
-        context.save_for_backward(x, weight)
-        return F.conv2d(x, weight)
 
-    @staticmethod
-    def backward(context: Any, slope: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
-        x, weight = context.saved_tensors
-        windows = x.unfold(2, 3, 1).unfold(3, 3, 1).permute(0, 2, 3, 4, 5, 1)
-        product = slope.permute(0, 2, 3, 1).flatten(0, 2).T @ windows.flatten(3).flatten(0, 2)
-        for_weight = product.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2)
-        return F.conv_transpose2d(slope, weight), for_weight
+def _biased(rows: Tensor, bias: Any) -> Tensor:
+    return rows + bias.to(rows.dtype)
 
 
 class WideConv(nn.Conv2d):
-    """In bfloat16 on a CPU, the product takes a third less time than oneDNN's own gradient.
-
-    With `reflect` the input is padded to keep its size; without, not at all.
-    """
-
-    def __init__(
-        self, inputs: int, outputs: int, bias: bool = False, reflect: bool = False
-    ) -> None:
-        mode: Any = "reflect" if reflect else "zeros"
-        super().__init__(inputs, outputs, 3, padding=int(reflect), bias=bias, padding_mode=mode)
+    """Copies each window into a row, then multiplies."""
 
     def forward(self, x: Tensor) -> Tensor:
-        is_mixed = x.is_cpu and torch.is_autocast_enabled("cpu") and torch.is_grad_enabled()
-        if not is_mixed or x.numel() > MAX_PIXELS * self.in_channels:
+        geometry = _geometry(self)
+        if not suits_products(x, self.in_channels * (geometry.side / geometry.stride) ** 2):
             return super().forward(x)
-        if self.padding_mode == "reflect":
-            x = F.pad(x, (1, 1, 1, 1), mode="reflect")
-        dtype = torch.get_autocast_dtype("cpu")
-        y = _ProductGradient.apply(x.to(dtype), self.weight.to(dtype))
-        return y if self.bias is None else y + self.bias.to(dtype)[:, None, None]
+        (count, _, *sides), rows = x.shape, to_rows(x)
+        if geometry != Geometry(1, 1, 0, "zeros"):
+            rows = LinearMap.apply(rows, *window_matrices(geometry, count, *sides))
+        matrix = self.weight.permute(0, 2, 3, 1).flatten(1)
+        rows = F.linear(rows.reshape(-1, matrix.shape[1]), matrix, self.bias)
+        return to_images(rows, count, *map(geometry.size, sides))
+
+
+class NarrowingConv(nn.Conv2d):
+    """Multiplies, then sums each window. That suits few outputs, and spares three quarters of the
+    arithmetic where the input is first enlarged, bilinearly, by a `zoom` of 2."""
+
+    def __init__(self, inputs: int, outputs: int, side: int, zoom: int = 1) -> None:
+        super().__init__(inputs, outputs, side, padding=1)
+        self.zoom = zoom
+
+    def forward(self, x: Tensor) -> Tensor:
+        geometry = _geometry(self, self.zoom)
+        if not suits_products(x, self.out_channels * geometry.side**2):
+            if self.zoom != 1:
+                x = F.interpolate(x, scale_factor=self.zoom, mode="bilinear")
+            return super().forward(x)
+        count, _, *sides = x.shape
+        places = F.linear(to_rows(x), self.weight.permute(2, 3, 0, 1).flatten(0, 2))
+        matrices = window_matrices(geometry, count, *sides, from_places=True)
+        rows = LinearMap.apply(places.view(-1, self.out_channels), *matrices)
+        return to_images(_biased(rows, self.bias), count, *map(geometry.size, sides))
+
+
+class WideUpConv(nn.ConvTranspose2d):
+    """The transpose of a 3x3 `WideConv` that halves the size."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 3, 2, padding=1, output_padding=1)
+
+    def forward(self, x: Tensor, output_size: list[int] | None = None) -> Tensor:
+        if not suits_products(x, 9 * self.out_channels):
+            return super().forward(x)
+        shape = len(x), 2 * x.shape[2], 2 * x.shape[3]
+        copy, add = window_matrices(_geometry(self), *shape)
+        places = to_rows(x) @ self.weight.permute(0, 2, 3, 1).flatten(1)
+        rows = LinearMap.apply(places.view(-1, self.out_channels), add, copy)
+        return to_images(_biased(rows, self.bias), *shape)
+
+
+class ImageConv(nn.Conv2d):
+    """An unpadded convolution to an image's few channels, with even sides.
+
+    A CPU computes sixteen channels in the time of one, so four pixels are found as one.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not x.is_cpu:
+            return super().forward(x)
+        shifts = [(right, 1 - right, down, 1 - down) for down in (0, 1) for right in (0, 1)]
+        weight = torch.stack([F.pad(self.weight, shift) for shift in shifts], 1).flatten(0, 1)
+        bias: Any = self.bias
+        return F.pixel_shuffle(F.conv2d(x, weight, bias.repeat_interleave(4), 2), 2)

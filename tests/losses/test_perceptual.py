@@ -55,3 +55,15 @@ def test_an_unknown_network_is_refused_when_training_starts():
     loss = PerceptualLoss("resnet51x")
     with pytest.raises(InputError, match="resnet51x: timm has no such network"):
         loss.init_weights()
+
+
+def test_in_bfloat16_the_loss_and_its_gradient_are_those_of_float32():
+    loss, target = started(pretrained=False), torch.rand(2, 3, 32, 32)
+    prediction, results = torch.rand(2, 3, 32, 32, requires_grad=True), []
+    for is_mixed in (False, True):
+        with torch.autocast("cpu", enabled=is_mixed):
+            value = loss(prediction, target)
+        results.append([value, *torch.autograd.grad(value, prediction)])
+    (exact, slope), (rounded, rounded_slope) = results
+    assert rounded.item() == pytest.approx(exact.item(), rel=0.03)
+    assert torch.cosine_similarity(slope.flatten(), rounded_slope.flatten(), 0) > 0.95

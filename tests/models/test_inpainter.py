@@ -5,6 +5,7 @@ import pytest
 import torch
 from mmengine.model import MMSeparateDistributedDataParallel
 from mmengine.optim import OptimWrapper, OptimWrapperDict
+from torch.nn import functional as F
 
 from curvtool.errors import InputError
 from curvtool.models.inpainter import Inpainter
@@ -66,6 +67,31 @@ def test_each_network_learns_only_from_its_own_losses():
         train(model, batch())
     assert [same(getattr(plain, p), getattr(other_generator, p)) for p in PARTS] == [False, True]
     assert [same(getattr(plain, p), getattr(other_penalty, p)) for p in PARTS] == [True, False]
+
+
+def test_a_step_has_the_gradients_of_the_plain_formulation():
+    model, plain = (tiny(residual=False, lambda_gp=0.1) for _ in range(2))
+    data = batch() | dict(weight=torch.ones(2, 1, 32, 32))
+    data["hole"][..., ::8, ::8] = 1  # So every generated patch counts as fake.
+    model.init_weights(), plain.init_weights()
+    wrappers = {p: OptimWrapper(torch.optim.SGD(getattr(model, p).parameters(), 1)) for p in PARTS}
+    model.train_step(data, OptimWrapperDict(**wrappers))
+
+    real, critic = data["image"].clone().requires_grad_(), plain.discriminator
+    fake = plain.generator(data["image"], data["hole"])
+    (real_logits, targets), (logits, features) = critic(real), critic(fake)
+    (slope,) = torch.autograd.grad(real_logits.sum(), real, create_graph=True)
+    gaps = [F.mse_loss(a, b.detach()) for a, b in zip(features, targets, strict=True)]
+    own = F.softplus(-real_logits).mean() + F.softplus(critic(fake.detach())[0]).mean()
+    losses = (
+        plain.perceptual(fake, real) + 3 * F.softplus(-logits).mean() + 10 * sum(gaps) / len(gaps),
+        3 * own + 0.1 * slope.square().sum() / 2,
+    )
+    for part, loss in zip(PARTS, losses, strict=True):
+        before, after = (list(getattr(one, part).parameters()) for one in (plain, model))
+        expected = torch.cat([one.flatten() for one in torch.autograd.grad(loss, before)])
+        found = torch.cat([(a - b).flatten() for a, b in zip(before, after, strict=True)])
+        assert (found - expected).norm() < 1e-3 * expected.norm()
 
 
 def test_pixels_of_weight_zero_teach_nothing():

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
@@ -45,3 +47,26 @@ def test_a_translator_starts_as_the_identity_and_every_weight_learns(kind):
     assert not [
         name for name, value in before.items() if torch.equal(value, model.get_parameter(name))
     ]
+
+
+@pytest.mark.parametrize("kind", ["ContrastiveTranslator", "CycleTranslator"])
+def test_each_network_follows_the_gradient_of_its_own_loss(kind):
+    torch.manual_seed(0)
+    model = MODELS.build(dict(type=kind, channels=1, width=2, blocks=5, residual=False))
+    plain, (image, label, real) = deepcopy(model), torch.rand(3, 1, 1, 16, 16)
+    sgd = dict(type="OptimWrapper", optimizer=dict(type="SGD", lr=1))
+    optimizers = build_optimizers(model, dict(generator=sgd, discriminator=sgd))
+    torch.manual_seed(1)
+    model.train_step(dict(image=image, label=label, real=real), optimizers)
+
+    torch.manual_seed(1)
+    reals, fakes, others = plain.generator(torch.cat([2 * image - 1, label], 1), 2 * real - 1)
+    losses = dict(
+        generator=sum(others.values()) + plain.discriminator(reals, fakes)[1],
+        discriminator=plain.discriminator(reals, [fake.detach() for fake in fakes])[0],
+    )
+    for part, loss in losses.items():
+        before, after = (list(getattr(one, part).parameters()) for one in (plain, model))
+        expected = torch.cat([one.flatten() for one in torch.autograd.grad(loss, before)])
+        found = torch.cat([(a - b).flatten() for a, b in zip(before, after, strict=True)])
+        assert (found - expected).norm() < 1e-3 * expected.norm()

@@ -1,5 +1,6 @@
 """What the benchmarks work on."""
 
+import math
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import torch
 from timing import Timer, Work
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -85,11 +87,16 @@ def tenfold(array: np.ndarray) -> np.ndarray:
     return np.tile(array, (2, 5, 1)[: array.ndim])
 
 
+def _packed_operations(_: tuple, weight: tuple, *others: object, out_shape: tuple) -> int:
+    return 2 * math.prod(out_shape) * math.prod(weight[1:])
+
+
 def operations(work: Work) -> float:
     """Those of the convolutions and matrix products. A multiply-add is two."""
     # The counter's hooks, which only tell modules apart, fail inside `autograd.grad`.
     no_hooks = patch("torch.utils.module_tracker.register_multi_grad_hook")
-    with no_hooks, FlopCounterMode(display=False) as counter:
+    unknown = {torch.ops.mkldnn._convolution_pointwise: _packed_operations}
+    with no_hooks, FlopCounterMode(display=False, custom_mapping=unknown) as counter:
         work()
     return counter.get_total_flops()
 

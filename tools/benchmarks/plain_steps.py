@@ -1,6 +1,7 @@
 """Training steps as one first writes them: float32, PyTorch's default layout, layers and Adam.
 
-Each has our network and our losses, and does no pass that ours leaves out.
+Each has our network and our losses. The GANs update the discriminator first, so it must see the
+generated images twice, where ours sees them once. They do no other pass that ours leave out.
 """
 
 from collections.abc import Callable
@@ -11,14 +12,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from curvtool.losses.contrastive import PatchContrast
-from curvtool.losses.perceptual import feature_distance
 from curvtool.networks.blocks import Dropout, Widen
 from curvtool.networks.ffc import FFCGenerator
 from curvtool.networks.iternet import IterNet
-from curvtool.networks.patchgan import PatchDiscriminator
+from curvtool.networks.patchgan import PatchDiscriminator, RowNorm
 from curvtool.networks.resnet_generator import InstanceNorm, ResnetGenerator
 from curvtool.networks.weights import frozen_timm
-from curvtool.networks.wide_conv import WideConv
+from curvtool.networks.wide_conv import ImageConv, WideConv, WideUpConv
 
 Batch = dict[str, Tensor]
 Step = Callable[[Batch], float]
@@ -31,7 +31,7 @@ def stock(network: nn.Module, device: torch.device) -> nn.Module:
         width = getattr(layer, "out_channels", width)
         if isinstance(layer, InstanceNorm):
             network.set_submodule(name, nn.InstanceNorm2d(width))
-        elif isinstance(layer, Dropout | Widen | WideConv):
+        elif isinstance(layer, Dropout | Widen | RowNorm | ImageConv | WideConv | WideUpConv):
             layer.__class__ = type(layer).__bases__[0]
     return network.to(device)
 
@@ -48,6 +48,11 @@ def dice_cross_entropy(logits: Tensor, label: Tensor) -> Tensor:
     return F.cross_entropy(logits, label) + 1 - 2 * (curves * label).sum() / (curves + label).sum()
 
 
+def feature_distance(features: list[Tensor], targets: list[Tensor]) -> Tensor:
+    pairs = zip(features, targets, strict=True)
+    return torch.stack([F.mse_loss(a, b.detach()) for a, b in pairs]).mean()
+
+
 def iternet(device: torch.device) -> Step:
     network = stock(IterNet(3), device)
     optimizer = torch.optim.Adam(network.parameters(), 1e-4)
@@ -61,7 +66,7 @@ def iternet(device: torch.device) -> Step:
 
 
 def inpainter(device: torch.device) -> Step:
-    generator, critic = stock(FFCGenerator().model, device), PatchDiscriminator(3).to(device)
+    generator, critic = stock(FFCGenerator().model, device), stock(PatchDiscriminator(3), device)
     resnet = frozen_timm("resnet50.a1_in1k", pretrained=False, output_stride=8).to(device)
     optimizers = [torch.optim.Adam(part.parameters(), 1e-4) for part in (generator, critic)]
 
@@ -87,7 +92,7 @@ def inpainter(device: torch.device) -> Step:
 
 def synthesizer(device: torch.device) -> Step:
     generator = stock(ResnetGenerator(4, 3).layers, device)
-    critic = PatchDiscriminator(3, layers=2).to(device)
+    critic = stock(PatchDiscriminator(3, layers=2), device)
     contrast = PatchContrast([4, 128, 256, 256, 256]).to(device)
     groups = chain(generator.parameters(), contrast.parameters()), critic.parameters()
     optimizers = [torch.optim.Adam(group, 1e-4) for group in groups]

@@ -19,7 +19,7 @@ model = dict(
 
 
 def adam(lr, betas):
-    optimizer = dict(type="Adam", lr=lr, betas=betas, fused=True)
+    optimizer = dict(type="FusedAdam", lr=lr, betas=betas)
     return dict(type="AutocastOptimWrapper", optimizer=optimizer)
 
 
