@@ -52,6 +52,17 @@ def write_bytes(path: Path, data: bytes | memoryview) -> None:
         os.fsync(file.fileno())
 
 
+def sync(folder: Path) -> None:
+    """Wait until everything in the folder is on the disk."""
+    for path in [*folder.rglob("*"), folder]:
+        if os.name == "posix" or path.is_file():  # Windows syncs only files, opened for writing.
+            descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
 def write_json(path: Path, value: Any, allow_nan: bool = False) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=allow_nan)
     # Bytes of a file's name that are not UTF-8 become JSON's own escapes.

@@ -11,7 +11,7 @@ from curvtool import cache
 from curvtool.console import duration, say
 from curvtool.engine.ranks import from_first, wait_for_all
 from curvtool.errors import InputError
-from curvtool.files import digest, remove_leftovers
+from curvtool.files import digest, remove_leftovers, sync
 from curvtool.pipeline.plan import Plan, Step
 from curvtool.pipeline.stage import Job
 
@@ -74,6 +74,7 @@ def _build(step: Step, seed: int, work_dir: Path, resume: bool) -> bool:
             if changed := _changed_file(step):
                 cache.discard(partial)
                 raise _changed_error(changed)
+            sync(partial)
             partial.rename(step.folder)
         wait_for_all()
     return True

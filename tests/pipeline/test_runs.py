@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import sys
@@ -8,6 +9,7 @@ import pytest
 
 import curvtool
 from curvtool.apis.train import make_plan
+from curvtool.cache import entries
 from curvtool.cli.main import main
 from curvtool.pipeline import execute
 from curvtool.pipeline.stage import Stage
@@ -243,3 +245,21 @@ def test_held_out_images_are_not_traced(drive):
         make_plan("drive/yolo_fast", {"traced": "all", "held_out": 26}).steps["skeletons"].inputs
     )
     assert [case.name for case in traces.cases] == ["25", "27"]
+
+
+def test_a_stages_files_reach_the_disk_before_it_counts_as_whole(drive, tmp_path, monkeypatch):
+    synced = set()
+
+    def fsync(descriptor):
+        whole = [folder for folder in entries() if not folder.suffix]
+        if os.fstat(descriptor).st_ino not in inodes(whole):
+            synced.add(os.fstat(descriptor).st_ino)
+
+    def inodes(folders):
+        return {path.stat().st_ino for one in folders for path in one.rglob("*") if path.is_file()}
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    plan = make_plan("drive/yolo_fast", FAST)
+    plan.steps = dict(list(plan.steps.items())[:1])
+    execute.execute(plan, tmp_path)
+    assert inodes(entries()) and inodes(entries()) <= synced
