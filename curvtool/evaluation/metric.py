@@ -14,7 +14,7 @@ class CurveMetric(BaseMetric):
     """Scores each image on its own, then averages.
 
     A data sample is a dict of `name` and of height x width NumPy arrays: `prediction` (bool),
-    `probability` (float), `label` (bool) and, optionally, `fov` (bool).
+    `label` (bool) and, optionally, `probability` (float) and `fov` (bool).
     """
 
     default_prefix = ""

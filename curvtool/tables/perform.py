@@ -19,7 +19,7 @@ from curvtool.console import say
 from curvtool.datasets.sources import zoomed
 from curvtool.device import default_device
 from curvtool.errors import InputError
-from curvtool.evaluation.scores import describe_protocol, score, summarize
+from curvtool.evaluation.metric import CurveMetric
 from curvtool.files import read_json, write_json
 from curvtool.geometry import resize
 from curvtool.images import read_image, to_uint8, write_image
@@ -125,12 +125,11 @@ def _sato(run: Run, plan: Plan, folder: Path) -> Learned:
 def _score(predict: Predict, plan: Plan, folder: Path) -> dict[str, Any]:
     """Leaves what `curvtool test` does, for a method that is a function of the image."""
     samples, results = DATASETS.build(plan["test_dataloader"]["dataset"]), folder / "test_results"
-    scores, with_fov = {}, 0
+    metric = CurveMetric()
     for sample in samples:
-        name, mask = sample["name"], predict(sample["image"])
-        scores[name] = score(mask, sample["label"], fov=sample.get("fov"))
-        with_fov += "fov" in sample
-        write_prediction(results, name, sample["image"], mask)
-    summary = summarize(scores, describe_protocol(len(scores), with_fov))
+        mask = predict(sample["image"])
+        metric.process(None, [dict(sample, prediction=mask)])
+        write_prediction(results, sample["name"], sample["image"], mask)
+    summary = metric.compute_metrics(metric.results)["summary"]
     write_json(results / "scores.json", summary)
     return summary
