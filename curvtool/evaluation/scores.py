@@ -66,7 +66,8 @@ def assd(prediction: np.ndarray, truth: np.ndarray) -> float | None:
     if not (prediction.any() and truth.any()):
         return None
     one, other = _edge(prediction), _edge(truth)
-    total = _distance_sum(one, other) + _distance_sum(other, one)
+    with ThreadPoolExecutor(2) as pool:  # Masks far apart need a long search, which frees the GIL.
+        total = sum(pool.map(_distance_sum, (one, other), (other, one)))
     return total / int(np.count_nonzero(one) + np.count_nonzero(other))
 
 
