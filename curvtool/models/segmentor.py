@@ -14,6 +14,7 @@ from curvtool.errors import InputError
 from curvtool.files import PathLike
 from curvtool.geometry import zoomed_shape
 from curvtool.images import check_size, read_pixels, source_name
+from curvtool.models.edges import levelled
 from curvtool.models.tiling import predict_probability
 from curvtool.registry import MODELS
 
@@ -25,10 +26,14 @@ class Segmentor(BaseModel):
     Args:
         zoom: images are resized by this factor before prediction. Training data must already be.
         threshold: the probability above which a pixel is foreground.
+        level_edges: how firmly prediction draws bright curves out to one level of brightness.
         loss: one loss or a list, which is summed. A deeply supervised network's outputs all count.
         source_weights: a weight for each source of the batch, whose losses are then computed apart
             (equation 11 of YoloCurvSeg). By default the batch has one loss.
     """
+
+    #: How many more planes the network sees than the preprocessor makes.
+    extra_channels = 0
 
     def __init__(
         self,
@@ -40,40 +45,48 @@ class Segmentor(BaseModel):
         zoom: float = 1.0,
         threshold: float = 0.5,
         data_preprocessor: dict | None = None,
+        level_edges: float = 0.0,
     ) -> None:
         super().__init__(data_preprocessor and MODELS.build(data_preprocessor))
         if not 0 < zoom <= 8 or channels not in (1, 3):
             raise InputError(f"zoom={zoom}, channels={channels}: need above 0 and to 8; 1 or 3")
         preprocessor = preprocessor or dict(type="Standardize")
         self.preprocessor = MODELS.build(preprocessor, default_args=dict(in_channels=channels))
-        features = dict(in_channels=self.preprocessor.out_channels)
+        features = dict(in_channels=self.preprocessor.out_channels + self.extra_channels)
         self.network = MODELS.build(network, default_args=features)
         losses = [loss] if isinstance(loss, dict) else loss or [dict(type="DiceCrossEntropy")]
         self.losses = nn.ModuleList(MODELS.build(config) for config in losses)
         self.channels, self.zoom, self.threshold = channels, zoom, threshold
-        self.source_weights = source_weights
+        self.source_weights, self.level_edges = source_weights, float(level_edges)
         # 8 is the cell of LocalContrast.
         self.size_multiple = math.lcm(8, self.network.size_multiple)
         self._portable = dict(network=network, channels=channels, preprocessor=preprocessor)
 
     def portable_config(self) -> dict:
         """The constructor's arguments that prediction needs."""
-        return dict(self._portable, zoom=self.zoom, threshold=self.threshold)
+        settings = dict(zoom=self.zoom, threshold=self.threshold, level_edges=self.level_edges)
+        return self._portable | settings
 
     def init_weights(self) -> None:
         # Not BaseModule's, which would initialise pretrained children afresh.
         self.network.load_pretrained()
+
+    def features(self, image: Tensor) -> Tensor:
+        return self.preprocessor(image)
 
     def all_logits(self, image: Tensor) -> list[Tensor]:
         """Each output of the network as batch x 1 x H x W float32, the final one last."""
         height, width = image.shape[-2:]
         padding = (0, -width % self.size_multiple, 0, -height % self.size_multiple)
         with torch.no_grad(), torch.autocast(image.device.type, enabled=False):
-            features = self.preprocessor(F.pad(image, padding, mode="replicate"))
+            image = F.pad(image, padding, mode="replicate")
+            features = self.features(image)
         outputs = self.network(features.contiguous(memory_format=torch.channels_last))
         outputs = [outputs] if isinstance(outputs, Tensor) else outputs
-        cropped = [output[..., :height, :width].float() for output in outputs]
-        return [output[:, 1:2] - output[:, :1] for output in cropped]
+        logits = [output[:, 1:2].float() - output[:, :1].float() for output in outputs]
+        if self.level_edges and not self.training:
+            logits[-1] = levelled(logits[-1], image, self.level_edges)
+        return [output[..., :height, :width] for output in logits]
 
     def forward(  # type: ignore[override]
         self,
