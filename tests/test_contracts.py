@@ -5,6 +5,7 @@ import pytest
 from skimage.morphology import skeletonize
 
 from curvtool.curves.regions import Region
+from curvtool.curves.shapes import Curves
 from curvtool.geometry import dilate
 from curvtool.models.store import save_model
 from curvtool.pipeline.config import load_config
@@ -105,6 +106,20 @@ def test_rendered_curves_have_the_measured_polarity_and_lie_on_their_label(brigh
     assert (correlation if bright else -correlation) > 0.7
     assert shift == 0
     assert alignment(images, [np.roll(renderer.label(curves), (2, 2), (0, 1))])[1] > 1
+
+
+def test_curves_that_cross_without_a_joint_are_different_trees():
+    starts, ends = np.array([[0.0, 5], [5, 0], [9, 5]]), np.array([[9.0, 5], [5, 9], [9, 9]])
+    first, crossing, branch = Curves(starts, ends, np.ones(3), (10, 10)).trees()
+    assert first == branch != crossing
+
+
+@pytest.mark.parametrize("bright", [False, True])
+def test_a_window_without_curves_is_rendered(bright, tmp_path):
+    image, mask = drawn(bright=bright)
+    nothing = Curves(np.empty((0, 2)), np.empty((0, 2)), np.empty(0), mask.shape)
+    renderer = build(SYNTHESIZERS, "FittedRenderer", tmp_path, image, mask)
+    assert np.isfinite(renderer([image], [nothing], [np.random.default_rng(0)])[0]).all()
 
 
 def test_the_patch_distance_tells_images_with_curves_from_bare_ground():

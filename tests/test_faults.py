@@ -43,8 +43,8 @@ RECIPES = {
         "model.network.dropout": [0.2],
         **every_step("segmenter"),
     },
-    "fit": FAST | every_step("coarse", "segmenter"),
-    "yolo_fast": FAST | every_step("coarse", "segmenter"),
+    "fit": FAST | every_step("guide", "coarse", "segmenter"),
+    "yolo_fast": FAST | every_step("guide", "coarse", "segmenter"),
     "yolo_fine": FINE
     | every_step("inpainter", "translator", "coarse", "segmenter")
     | {f"{stage}.train_cfg.max_iters": 8 for stage in ("inpainter", "translator", "coarse")},

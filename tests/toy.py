@@ -37,7 +37,7 @@ def dice(first, second):
 
 
 BANKS = {"curves.count": 5, "backgrounds.count": 3, "synthetic.count": 9}
-FAST = {**BANKS, "scale": 0.004, "model.network.widths": [4, 8]}
+FAST = {**BANKS, "scale": 0.004, "model.network.widths": [4, 8], "guide.model.network.widths": [4]}
 PAPER = {
     **BANKS,
     "paper_crop": 32,

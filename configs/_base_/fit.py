@@ -1,5 +1,5 @@
-# What `curvtool fit` runs: yolo_fast at half its steps. It fills in the files, and reads
-# `width_scale`, `faintest` and these three from the trace.
+# What `curvtool fit` runs: yolo_fast, smaller and shorter. It fills in the files, and reads
+# `width_scale`, `faintest`, `threshold`, `level_edges` and these three from the trace.
 _base_ = ["./methods/yolo_fast.py"]
 channels = 3
 polarity = "dark"
@@ -7,5 +7,7 @@ zoom = 1.0
 traces = dict(type="TracedFiles", pairs=[], zoom="@zoom")
 unlabelled = dict(type="ImageFiles", paths=[], zoom="@zoom")
 test_dataloader = None
-coarse = dict(train_cfg=dict(max_iters=1000))
-train_cfg = dict(max_iters=1200)
+model = dict(network=dict(widths=(24, 48, 96)))
+guide = dict(train_cfg=dict(max_iters=300))
+coarse = dict(train_cfg=dict(max_iters=600))
+train_cfg = dict(max_iters=1600)

@@ -1,2 +1,4 @@
 _base_ = ["../_base_/datasets/octa500.py", "../_base_/methods/yolo_fast.py"]
-width_scale = 1.12
+width_scale = 1.25
+threshold = 0.5
+level_edges = 5.0

@@ -23,7 +23,7 @@ from curvtool.pipeline.config import PACKAGED, load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.skeletons.formats import TRACE_SUFFIXES
 from curvtool.skeletons.read import read_skeleton
-from curvtool.skeletons.settings import drawn_width, faintest, working_zoom
+from curvtool.skeletons.settings import drawn_width, faintest, level_edges, working_zoom
 from curvtool.skeletons.snap import snap_trace
 
 Input = PathLike | np.ndarray
@@ -159,5 +159,6 @@ def _measured_settings(pairs: list[tuple[Path, Path]], width_scale: float) -> di
         zoom=float(np.median([working_zoom(trace) for trace in snapped])),
         width_scale=width_scale * float(np.median([drawn_width(trace) for trace in snapped])),
         faintest=float(np.median([faintest(trace) for trace in snapped])),
-        polarity="bright" if snapped[0].bright else "dark",
+        level_edges=min(level_edges(trace) for trace in snapped),
+        **(dict(polarity="bright", threshold=0.5) if snapped[0].bright else dict(polarity="dark")),
     )

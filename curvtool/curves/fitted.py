@@ -10,6 +10,9 @@ from curvtool.curves.shapes import Curves
 from curvtool.geometry import smooth_noise, values_at
 from curvtool.registry import CURVES
 
+# The largest deviation of log radius along a branch.
+BEADING = 0.12
+
 
 @CURVES.register_module()
 class FittedCurves:
@@ -48,6 +51,7 @@ class FittedCurves:
         if rng.random() < self.trunks:
             thickness = np.clip(radii / np.median(self.measured.radii) - 1, 0, 1)
             radii *= 1 + rng.uniform(0.2, 1.2) * thickness
+        radii *= np.exp(BEADING * rng.random() * values_at(smooth_noise(shape, 7, rng), ends))
         return Curves(starts, ends, radii, shape)
 
     def _forest(self, shape: tuple[int, int], rng: np.random.Generator) -> Curves:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,13 @@ class Curves:
         middles = np.clip(np.rint((self.starts + self.ends) / 2), 0, np.array(self.shape) - 1)
         keep = region[tuple(middles.astype(int).T)]
         return Curves(self.starts[keep], self.ends[keep], self.radii[keep], self.shape)
+
+    def trees(self) -> np.ndarray:
+        """For each segment, the number of the tree that it belongs to by shared end points."""
+        points, joints = np.unique(np.vstack([self.starts, self.ends]), axis=0, return_inverse=True)
+        first, second = joints.reshape(2, -1)
+        links = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(len(points),) * 2)
+        return sparse.csgraph.connected_components(links, directed=False)[1][first]
 
     def with_radii(self, radii: np.ndarray) -> "Curves":
         return replace(self, radii=radii)

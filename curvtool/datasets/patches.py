@@ -13,6 +13,7 @@ from curvtool.images import to_channels
 from curvtool.registry import DATASETS, TRANSFORMS
 
 MEMORY_BYTES = 2**30
+PLANES = ("image", "label", "weight", "hole", "trace")
 Key = tuple[int, int]
 
 
@@ -79,10 +80,7 @@ class Patches(Dataset):
         for sample, rng in zip(samples, rngs, strict=True):
             patch = self.pipeline(dict(sample, rng=rng, size=self.size))
             patch["image"] = to_channels(patch["image"], self.channels)
-            arrays = {
-                key: patch[key] for key in ("image", "label", "weight", "hole") if key in patch
-            }
-            patches.append({key: np.atleast_3d(array) for key, array in arrays.items()})
+            patches.append({key: np.atleast_3d(patch[key]) for key in PLANES if key in patch})
         return patches
 
     def _load(self, source: int, index: int) -> Sample:

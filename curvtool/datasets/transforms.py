@@ -9,6 +9,7 @@ from mmcv.transforms import BaseTransform
 
 from curvtool.geometry import dilate, random_corner
 from curvtool.registry import TRANSFORMS
+from curvtool.skeletons.simulate import noisy_skeleton
 
 FOCUS_TRIES = 8
 
@@ -72,8 +73,10 @@ class RandomPatch(BaseTransform):
         is_focused = self.focus and "label" in sample and rng.random() < self.focus
         for _ in range(FOCUS_TRIES):
             corner = random_corner(sample["image"].shape, (size, size), rng)
+            if not is_focused:
+                break
             middle = tuple(slice(max(at + size // 6, 0), at + size - size // 6) for at in corner)
-            if not is_focused or sample["label"][middle].max() > 0.5:
+            if sample["label"][middle].max() > 0.5:
                 break
         return corner
 
@@ -89,6 +92,48 @@ class RandomPatch(BaseTransform):
         mirror = -1 if self.flip and rng.random() < 0.5 else 1
         rows = zip(((cos * mirror, -sin), (sin * mirror, cos)), centre, strict=True)
         return np.array([(a, b, c - (a + b) * (size - 1) / 2) for (a, b), c in rows]), is_exact
+
+
+@TRANSFORMS.register_module()
+class RandomFrame(BaseTransform):
+    """Black out a patch beyond a random arc, as a lens or a shutter does.
+
+    A model whose traced image has no such frame would take the rim of one for a curve.
+    """
+
+    def __init__(self, prob: float = 0.08) -> None:
+        self.prob = prob
+
+    def transform(self, results: dict) -> dict:
+        size, rng = results["size"], results["rng"]
+        if rng.random() >= self.prob:
+            return results
+        radius = size * np.exp(rng.uniform(-0.5, 2))
+        centre = (radius - size * rng.uniform(-0.1, 0.4)) * np.exp(2j * np.pi * rng.random())
+        rows, columns = np.indices((size, size)) - size / 2
+        depth = radius - np.abs(columns + 1j * rows - centre)
+        inside = np.clip(0.5 + depth / rng.uniform(1, 4), 0, 1).astype(np.float32)
+        black = np.float32(rng.uniform(0, 0.3) * results["image"].mean())
+        results["image"] = black + inside[..., None] * (results["image"] - black)
+        results["label"] = inside * results["label"]
+        return results
+
+
+@TRANSFORMS.register_module()
+class DrawTrace(BaseTransform):
+    """Add a `trace` of the patch's label, shaken by a deviation within `jitter`, in pixels."""
+
+    # The thinnest curves cover no pixel by half.
+    COVERED = 0.25
+
+    def __init__(self, jitter: Sequence[float] = (0.5, 1.6)) -> None:
+        self.jitter = jitter
+
+    def transform(self, results: dict) -> dict:
+        rng = results["rng"]
+        trace = noisy_skeleton(results["label"] > self.COVERED, rng, rng.uniform(*self.jitter))
+        results["trace"] = trace.astype(np.float32)
+        return results
 
 
 @TRANSFORMS.register_module()

@@ -29,7 +29,8 @@ def training_seconds(
     )
     noise = torch.rand(batch, tried, tried, channels).permute(0, 3, 1, 2)
     plane = (noise[:, :1] > 0.8).float()
-    data = dict(image=noise, real=noise, label=plane, hole=plane, weight=torch.ones_like(plane))
+    data = dict(image=noise, real=noise, weight=torch.ones_like(plane))
+    data |= dict(label=plane, hole=plane, trace=plane)
     times: list[float] = []
     while len(times) < 2 or (len(times) < 10 and sum(times[1:]) < 0.4):
         started = time.perf_counter()

@@ -1,5 +1,5 @@
 """Trainable models, and saving, loading and running them."""
 
-from . import augment, inpainter, segmentor, translator
+from . import augment, guide, inpainter, segmentor, translator
 
-__all__ = ["augment", "inpainter", "segmentor", "translator"]
+__all__ = ["augment", "guide", "inpainter", "segmentor", "translator"]

@@ -92,7 +92,7 @@ def _zoomed(pixels: np.ndarray, zoom: float) -> np.ndarray:
     return zoomed
 
 
-def _probability(model: "Segmentor", image: Tensor, flips: bool) -> Tensor:
+def mean_probability(model: Callable[[Tensor], Tensor], image: Tensor, flips: bool) -> Tensor:
     total = model(image).sigmoid()
     if not flips:
         return total
@@ -124,7 +124,7 @@ def predict_probability(
     for window, part, inner in tiles(pixels.shape, *Tiling.of(model, tile)):
         image = to_channels(to_float(pixels[window], black_white), model.channels)
         with autocast(device, enabled=not float32):
-            result = _probability(model, to_tensor(image[None], device), flips)
+            result = mean_probability(model, to_tensor(image[None], device), flips)
         probability[part] = result[0, 0][inner].cpu().numpy()
     del pixels
     return resize(probability, shape)

@@ -9,10 +9,12 @@ WORKING_RADIUS = 3.5
 # The thin curves' radius and the edges' blur in an image that is as sharp as its pixels allow.
 SHARP_RADIUS, SHARP_EDGE = 1.15, 0.9
 # Fitted to the masks of training images from five data sets; docs/fitting.md has the reasoning.
-INSET, WIDTH_RANGE = 0.7, (0.8, 1.12)
-SMOOTH_GRAIN, BAND_FOR_GRAIN, WIDEST_BAND = 0.1, 10, 0.55
+OUTSET, INSET, WIDTH_RANGE = 0.35, 0.8, (0.92, 1.25)
+SMOOTH_GRAIN, BAND_FOR_GRAIN, WIDEST_BAND = 0.1, 12, 0.62
 # Bounds on the faintest synthetic curves' contrast, over the traced ones' and over the noise.
 FAINTEST_RANGE, ABOVE_NOISE = (0.35, 0.8), 4.5
+# In even light, nine tenths of the curves reach this share of the edges' level.
+DIMMEST, LEVEL_STRENGTH = 0.8, 5.0
 
 
 def resolution(trace: SnappedTrace) -> float:
@@ -40,7 +42,7 @@ def drawn_width(trace: SnappedTrace) -> float:
     band over a ragged one.
     """
     radius = float(trace.curves.radii.mean())
-    smooth = np.clip(1 - INSET * (resolution(trace) - 1) / radius, *WIDTH_RANGE)
+    smooth = np.clip(1 + (OUTSET - INSET * max(trace.edge - 1, 0)) / radius, *WIDTH_RANGE)
     band = min(BAND_FOR_GRAIN * _excess_grain(trace), WIDEST_BAND)
     return round(float(smooth + band / radius), 2)
 
@@ -54,3 +56,14 @@ def faintest(trace: SnappedTrace) -> float:
     if not _excess_grain(trace):
         return FAINTEST_RANGE[1]
     return round(float(np.clip(ABOVE_NOISE * trace.noise, *FAINTEST_RANGE)), 2)
+
+
+def level_edges(trace: SnappedTrace) -> float:
+    """Above 0 if the curves shine on a dark ground, and one brightness parts nearly all of them.
+
+    In uneven light, such a level would lose the curves of the darker regions.
+    """
+    ground, level = trace.peak - trace.contrast, np.median(trace.peak - trace.contrast / 2)
+    is_parted = np.percentile(ground, 90) < level < np.percentile(trace.peak, 10) / DIMMEST
+    shines = trace.bright and np.median(trace.contrast) > np.median(ground)
+    return LEVEL_STRENGTH if shines and is_parted else 0.0

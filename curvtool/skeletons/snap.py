@@ -28,12 +28,14 @@ class SnappedTrace:
 
     `contrast` is each one's peak height, along the unit vector `colour`: in log
     intensity for dark curves, which absorb light, and in intensity for bright ones.
+    `peak` is the same with the ground's own level added.
     `edge` is the blur of a typical curve, in pixels. `noise` is how much the ground changes from
     pixel to pixel, and `grain` how much more the curves do, both as shares of their contrast.
     """
 
     curves: Curves
     contrast: np.ndarray
+    peak: np.ndarray
     bright: bool
     colour: np.ndarray
     edge: float
@@ -177,4 +179,5 @@ def snap_trace(image: np.ndarray, skeleton: np.ndarray) -> SnappedTrace:
     curves = Curves(points - along, points + along, radius, skeleton.shape)
     edge = _edge(signal, points, normals, radius)
     noise, grain = _noise_and_grain(signal, curves, normals, contrast, unit)
-    return SnappedTrace(curves, contrast, bright, colour, edge, noise, grain)
+    peak = values_at(blur(signal, 0.5 * unit), points)
+    return SnappedTrace(curves, contrast, peak, bright, colour, edge, noise, grain)

@@ -13,6 +13,14 @@ from curvtool.registry import SYNTHESIZERS
 from curvtool.skeletons.snap import LOG_FLOOR, ROUNDNESS, softness
 from curvtool.synthesis.base import Synthesizer
 
+# Thinner curves are too few pixels across to show a reflex.
+REFLEX_RADIUS = 1.3
+
+
+def _peak(radii: np.ndarray, soft: np.ndarray) -> np.ndarray:
+    """What blur leaves of a bar's height."""
+    return np.vectorize(cross_section, [float])(0.0, radii, soft)
+
 
 @SYNTHESIZERS.register_module()
 class FittedRenderer(Synthesizer):
@@ -20,7 +28,7 @@ class FittedRenderer(Synthesizer):
 
     Args:
         contrast: the range of a factor on the measured contrast.
-        reflex: how often wide curves have a central stripe, as arteries do.
+        reflex: the share of dark trees that have a strong central stripe, as arteries do.
         distractors: blobs and step edges, which are no curves, for every 10,000 pixels.
     """
 
@@ -54,7 +62,7 @@ class FittedRenderer(Synthesizer):
     ) -> np.ndarray:
         measured = self.measured
         soft = softness(curves.radii, self.blur * rng.uniform(0.6, 1.25))
-        to_peak = 1 / np.vectorize(cross_section, [float])(0.0, curves.radii, soft)
+        to_peak = 1 / _peak(curves.radii, soft)
         signal = self._signal(curves, soft, to_peak, rng)
         clutter = self._clutter(curves.shape, rng)
         colour = np.array(measured.colour) * np.exp(rng.normal(0, 0.15, len(measured.colour)))
@@ -77,13 +85,34 @@ class FittedRenderer(Synthesizer):
         variation = sum(values_at(smooth_noise(curves.shape, c, rng), curves.ends) for c in (50, 9))
         peaks = np.interp(curves.radii, measured.radii, measured.contrasts)
         peaks *= np.exp(0.6 * measured.spread * variation + rng.uniform(*np.log(self.contrast)))
-        signal = curves.draw(peaks * to_peak, soft)
-        if not measured.bright and rng.random() < self.reflex:
-            where = values_at(smooth_noise(curves.shape, 60, rng), curves.ends)
-            depth = np.clip(0.3 + 0.35 * where, 0, 0.8) * np.clip(curves.radii - 1.7, 0, 1)
-            signal -= curves.with_radii(0.28 * curves.radii).draw(peaks * depth, 0.8 * soft)
+        if measured.bright:
+            signal = curves.draw(peaks * to_peak, soft)
+        else:
+            signal = self._with_reflexes(curves, peaks * to_peak, soft, rng)
         grain = measured.grain * rng.uniform(0.6, 3.3) * smooth_noise(curves.shape, 2.5, rng)
         return signal * np.exp(grain.clip(max=0.7))
+
+    def _with_reflexes(
+        self, curves: Curves, heights: np.ndarray, soft: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Wide curves have a light stripe. In arteries, which are paler, it can leave two walls."""
+        trees = curves.trees()
+
+        def by_tree(low: float, high: float) -> np.ndarray:
+            return rng.uniform(low, high, trees.max(initial=0) + 1)[trees]
+
+        is_artery = by_tree(0, 1) < self.reflex
+        wide = np.clip(curves.radii - REFLEX_RADIUS, 0, 1)
+        heights = heights * (1 - is_artery * wide * by_tree(0, 0.5))
+        soft = np.where(is_artery, (soft + 0.8 * self.blur) / 2, soft)
+        depth = by_tree(-0.3, 0.3) + 0.6 * is_artery
+        depth += 0.25 * values_at(smooth_noise(curves.shape, 20, rng), curves.ends)
+        aside = rng.normal(0, 0.12, 2) * curves.radii[:, None]
+        radii = curves.radii * by_tree(0.2, 0.45)
+        stripes = Curves(curves.starts + aside, curves.ends + aside, radii, curves.shape)
+        sharp = np.full(len(radii), self.blur * rng.uniform(0.6, 1))
+        depth = depth.clip(0, 1.1) * wide / np.maximum(_peak(radii, sharp), 0.6)
+        return curves.draw(heights, soft) - stripes.draw(heights * depth, sharp)
 
     def _clutter(self, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
         """Log-intensity changes as strong as the curves: uneven light, blobs and step edges."""

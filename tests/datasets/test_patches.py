@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from curvtool.datasets.sources import Bank
-from curvtool.datasets.transforms import RandomPatch
+from curvtool.datasets.transforms import RandomFrame, RandomPatch
 from curvtool.engine.loop import stack_patches
 from curvtool.registry import DATASETS, MODELS
 from tests.toy import drawn
@@ -65,6 +65,19 @@ def test_focus_places_patches_on_a_rare_curve(focus, low, high):
         for i, one in enumerate(samples)
     ]
     assert low < np.mean(hits) <= high
+
+
+def test_a_frame_blacks_out_part_of_a_patch_and_of_its_label():
+    image, label = np.full((48, 48, 3), 0.6, np.float32), np.ones((48, 48), np.float32)
+    hidden = []
+    for seed in range(20):
+        sample = dict(image=image, label=label, size=48, rng=np.random.default_rng(seed))
+        framed = RandomFrame(prob=1)(sample)
+        outside = framed["label"] == 0
+        assert (framed["image"][outside] < 0.2).all()
+        assert np.allclose(framed["image"][framed["label"] == 1], 0.6)
+        hidden.append(outside.mean())
+    assert 0.1 < np.mean(hidden) < 0.6
 
 
 def test_bezier_curves_keep_the_order_of_intensities():

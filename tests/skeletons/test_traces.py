@@ -5,7 +5,7 @@ from skimage.morphology import skeletonize
 
 from curvtool.curves.shapes import Curves
 from curvtool.geometry import blur, field_of_view, resize, smooth_noise
-from curvtool.skeletons.settings import drawn_width, faintest, working_zoom
+from curvtool.skeletons.settings import drawn_width, faintest, level_edges, working_zoom
 from curvtool.skeletons.simulate import erase_branches, noisy_skeleton, rescale
 from curvtool.skeletons.snap import snap_trace
 from tests.toy import dice, drawn
@@ -68,7 +68,7 @@ def snapped_line(radius, edge, ragged=0.0, bright=False):
 def test_blurred_curves_are_drawn_thinner_than_they_measure_and_sharp_ones_are_not():
     sharp, blurred = snapped_line(3.0, 0.5), snapped_line(3.0, 2.0)
     assert blurred.edge > 1.7 * sharp.edge
-    assert drawn_width(blurred) < 0.85 < 0.95 < drawn_width(sharp) < 1.1
+    assert drawn_width(blurred) < 0.95 < 1.05 < drawn_width(sharp) < 1.25
     assert working_zoom(blurred) < 0.6 < working_zoom(sharp)
 
 
@@ -76,11 +76,21 @@ def test_a_ragged_dark_line_is_drawn_as_a_band_and_speckle_on_a_bright_one_chang
     smooth, ragged = snapped_line(1.0, 0.5), snapped_line(1.0, 0.5, ragged=0.5)
     assert smooth.grain < 0.1 < ragged.grain
     assert drawn_width(ragged) > drawn_width(smooth) + 0.3
-    assert drawn_width(snapped_line(1.0, 0.5, ragged=0.5, bright=True)) <= 1.12
+    assert drawn_width(snapped_line(1.0, 0.5, ragged=0.5, bright=True)) <= 1.25
 
 
 def test_only_a_clear_ragged_line_teaches_much_fainter_ones():
     assert faintest(snapped_line(1.0, 0.5, ragged=0.5)) < 0.5 < faintest(snapped_line(1.0, 0.5))
+
+
+def test_edges_are_levelled_only_for_shining_curves_in_even_light():
+    mask = drawn(shape=(300, 88))[1]
+    curves, trace = blur(mask.astype(np.float32), 0.7)[..., None], skeletonize(mask)
+    dusk = np.linspace(0.1, 1, 300, dtype=np.float32)[:, None, None]
+    assert level_edges(snap_trace(0.1 + 0.6 * curves, trace)) > 0
+    assert level_edges(snap_trace((0.1 + 0.6 * curves) * dusk, trace)) == 0
+    assert level_edges(snap_trace(0.6 + 0.2 * curves, trace)) == 0
+    assert level_edges(snap_trace(0.9 - 0.8 * curves, trace)) == 0
 
 
 def test_the_field_of_view_is_a_disc_in_a_frame_and_otherwise_everything():

@@ -1,16 +1,27 @@
-# Our recipe, and that of `curvtool fit`: measure the trace, render, train, then self-train.
+# Our recipe, and that of `curvtool fit`: measure the trace, render, let a guide turn the trace
+# into a mask, train, then self-train.
 _base_ = ["./synthesis.py", "./small_unet.py"]
 
-model = dict(network=dict(widths=(24, 48, 96), fold=2))
-model["data_preprocessor"] = dict(transforms=[dict(type="ColourJitter", gamma=0.6, noise=0.015)])
-patch_pipeline = [dict(type="RandomPatch", rotate=0.5, zoom=(0.75, 1.4), focus=0.5)]
+jitter = dict(type="ColourJitter", gamma=0.6, noise=0.015)
+cut = dict(type="RandomPatch", rotate=0.5, zoom=(0.75, 1.4), focus=0.5)
+model = dict(
+    network=dict(widths=(32, 64, 128), fold=2),
+    data_preprocessor=dict(transforms=[jitter]),
+    threshold="@threshold",
+    level_edges="@level_edges",
+)
+# Among dark curves, the model is too ready to take a faint shadow for one. Bright ones take 0.5.
+threshold = 0.6
+# How firmly bright curves are drawn out to one level of brightness.
+level_edges = 0.0
+patch_pipeline = [cut, dict(type="RandomFrame")]
 curve = dict(type="FittedCurves")
 background = dict(type="TextureBackground")
 # The least contrast of synthetic curves, as a share of the traced ones'.
 faintest = 0.8
 synthesizer = dict(type="FittedRenderer", contrast=["@faintest", 1.6])
 # Labels are this many times as wide as the measured curves.
-width_scale = 1.0
+width_scale = 1.12
 measurement = dict(width_scale="@width_scale")
 bank_side = 256
 backgrounds = dict(count=40)
@@ -19,21 +30,45 @@ synthetic = dict(count=120)
 preview = dict(measurement="@measurement")
 
 patches = dict(type="Patches", size=96, channels="@channels", pipeline="@patch_pipeline")
+guide = dict(
+    type="Train",
+    model=dict(
+        type="Guide",
+        channels="@channels",
+        preprocessor=dict(type="LocalContrast"),
+        network=dict(
+            type="UNet",
+            widths=(24, 48, 96),
+            fold=2,
+            dropout=(),
+            bias=False,
+            upsample="nearest",
+            head_size=1,
+        ),
+        data_preprocessor=dict(type="BatchAugment", transforms=[jitter]),
+    ),
+    optim_wrapper="@optim_wrapper",
+    param_scheduler="@param_scheduler",
+    train_dataloader=dict(
+        batch_size=8,
+        dataset=dict(patches, sources=["@offline"], pipeline=[cut, dict(type="DrawTrace")]),
+    ),
+    train_cfg=dict(type="StepLoop", max_iters=400),
+    scale="@scale",
+)
+trace_labels = dict(type="TraceLabels", model="@guide", measurement="@measurement")
+traced = dict(type="Bank", folder="@trace_labels")
 coarse = dict(
     type="Train",
     model="@model",
     optim_wrapper="@optim_wrapper",
     param_scheduler="@param_scheduler",
     train_dataloader=dict(
-        batch_size=8,
-        dataset=dict(
-            patches, sources=["@offline", dict(type="Bank", folder="@measurement")], shares=[1, 1]
-        ),
+        batch_size=8, dataset=dict(patches, sources=["@offline", traced], shares=[1, 1])
     ),
-    train_cfg=dict(type="StepLoop", max_iters=2000),
+    train_cfg=dict(type="StepLoop", max_iters=800),
     scale="@scale",
 )
-trace_labels = dict(type="TraceLabels", model="@coarse", measurement="@measurement")
 pseudo_labels = dict(
     type="ConnectedLabels",
     model="@coarse",
@@ -50,11 +85,11 @@ train_dataloader = dict(
         patches,
         sources=[
             "@offline",
-            dict(type="Bank", folder="@trace_labels"),
+            traced,
             dict(type="Bank", folder="@pseudo_labels"),
         ],
-        shares=[1, 1, 2],
+        shares=[2, 2, 3],
     ),
 )
-train_cfg = dict(type="StepLoop", max_iters=2400)
-del patches
+train_cfg = dict(type="StepLoop", max_iters=3300)
+del cut, jitter, patches, traced

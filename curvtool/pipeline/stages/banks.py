@@ -58,10 +58,7 @@ class Measure(Stage):
         area = sum(int(field_of_view(sample["image"]).sum()) for sample in samples)
         measured = measure(snapped, area, self.width_scale)
         for index, (sample, trace) in enumerate(zip(samples, snapped, strict=True)):
-            curves = trace.curves
-            centre = curves.with_radii(np.full(len(curves.radii), 0.55)).mask()
-            labels = dict(label=measured.label(curves), skeleton=centre)
-            Bank.write(job.folder, index, sample | labels)
+            Bank.write(job.folder, index, sample | dict(label=measured.label(trace.curves)))
         measured.save(job.folder)
 
     def show(self, folder: Path, work_dir: Path) -> None:

@@ -1,20 +1,21 @@
 """Stages in which a trained model labels real images."""
 
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from skimage.filters import apply_hysteresis_threshold
 from skimage.measure import label as pieces_of
 from skimage.morphology import skeletonize
+from skimage.segmentation import clear_border
 
 from curvtool.datasets.sources import Bank
+from curvtool.device import default_device
 from curvtool.geometry import dilate, field_of_view, random_window
 from curvtool.models.predictor import Predictor, load
+from curvtool.models.store import load_model
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import DATASETS, STAGES
-
-# Where the model sees nothing, the snapped trace is a curve, but may lie a pixel off.
-TRACE_FLOOR = 0.7
 
 
 def load_for_zoomed_images(folder: str) -> Predictor:
@@ -40,6 +41,7 @@ class PseudoLabels(Stage):
 
     def build(self, job: Job) -> None:
         predictor, images = load_for_zoomed_images(self.model), DATASETS.build(self.images)
+        predictor.model.level_edges = 0  # Or the next model would learn it, and then add it again.
         for index in job.each(len(images)):
             sample = images[index]
             window = random_window(sample["image"].shape, self.side, job.rng("window", index))
@@ -47,6 +49,11 @@ class PseudoLabels(Stage):
             sample["image"] = sample["image"][window]
             probability = predictor.probability(sample["image"], self.flips)
             Bank.write(job.folder, index, sample | dict(label=self.label(probability * view)))
+
+
+def _sharpened(probability: np.ndarray, sharpness: float) -> np.ndarray:
+    """With its logits multiplied. Each model that learns from soft labels softens them further."""
+    return probability**sharpness / (probability**sharpness + (1 - probability) ** sharpness)
 
 
 def _piece_lengths(mask: np.ndarray) -> np.ndarray:
@@ -59,8 +66,9 @@ def _piece_lengths(mask: np.ndarray) -> np.ndarray:
 class ConnectedLabels(PseudoLabels):
     """The model's probabilities as soft labels, less the scraps that belong to no curve.
 
-    Hard labels would feed the model's own bias back to it. A piece above `low` stays if it reaches
-    `high` somewhere and is `min_length` pixels long, or half as long as the short traced pieces.
+    A piece above `low` stays if it reaches `high` somewhere and is long: `min_length` pixels, or
+    half as long as the short traced pieces, or a third as long as the image's longest. One that
+    leaves the image may be of any length.
     """
 
     def __init__(
@@ -70,38 +78,52 @@ class ConnectedLabels(PseudoLabels):
         skeletons: str,
         flips: bool = False,
         side: int | None = None,
-        low: float = 0.15,
+        low: float = 0.3,
         high: float = 0.9,
-        min_length: float = 40,
+        min_length: float = 200,
+        sharpness: float = 1.5,
     ) -> None:
         super().__init__(model, images, flips, side)
         self.skeletons, self.low, self.high, self.min_length = skeletons, low, high, min_length
+        self.sharpness = sharpness
 
     @cached_property
     def shortest(self) -> float:
         traces = [sample["skeleton"] for sample in Bank(self.skeletons)]
         lengths = np.concatenate([_piece_lengths(trace)[trace] for trace in traces])
-        return min(self.min_length, float(np.percentile(lengths, 20)) / 2)
+        return min(self.min_length, float(np.percentile(lengths, 1)) / 2)
 
     def label(self, probability: np.ndarray) -> np.ndarray:
         # A model that is sure of nothing would otherwise be taught that there is nothing.
         high = min(self.high, 0.9 * float(probability.max()))
         found = apply_hysteresis_threshold(probability, self.low, high)
-        return probability * (_piece_lengths(found) >= self.shortest)
+        lengths = _piece_lengths(found)
+        is_long = lengths > min(self.shortest, lengths.max() / 3)
+        leaves = found & ~clear_border(found)
+        return _sharpened(probability, self.sharpness) * (is_long | leaves)
 
 
 @STAGES.register_module()
 class TraceLabels(Stage):
-    """The traced images, on which the trace says where curves are and the model how wide."""
+    """The traced images with full labels: a `Guide` draws the curves under each trace.
 
-    def __init__(self, model: str, measurement: str, reach: float = 3.0) -> None:
-        self.model, self.measurement, self.reach = model, measurement, reach
+    What it finds over `reach` pixels from the measured curves was not traced, and is left out.
+    The measured curves have a `measured_share` in the label: the guide is right about crossings
+    and reflexes, but pulls all widths towards the mean.
+    """
+
+    def __init__(
+        self, model: str, measurement: str, reach: float = 3.0, measured_share: float = 0.4
+    ) -> None:
+        self.model, self.measurement = model, measurement
+        self.reach, self.measured_share = reach, measured_share
 
     def build(self, job: Job) -> None:
-        predictor, samples = load_for_zoomed_images(self.model), Bank(self.measurement)
+        guide, samples = load_model(Path(self.model), default_device()), Bank(self.measurement)
         for index in job.each(len(samples)):
             sample = samples[index]
-            probability = predictor.probability(sample["image"], flips=True)
-            near = dilate(sample["label"] > 0.5, self.reach)
-            label = np.maximum(probability * near, TRACE_FLOOR * sample.pop("skeleton"))
+            trace = sample.pop("skeleton")
+            near = dilate((sample["label"] > 0.5) | trace, self.reach)
+            drawn = _sharpened(guide.draw(sample["image"], trace), 2) * near
+            label = drawn + self.measured_share * (sample["label"] - drawn)
             Bank.write(job.folder, index, sample | dict(label=label))
