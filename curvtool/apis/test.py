@@ -43,28 +43,35 @@ def test(
     checkpoint: PathLike | None = None,
     work_dir: PathLike | None = None,
     overrides: Mapping[str, Any] | None = None,
+    flips: bool = False,
 ) -> dict | None:
     """Returns the scores, as `curvtool evaluate --json` writes them, or None without labels.
 
     `checkpoint` is a model folder or a file in one; by default `<work_dir>/model`.
+    `flips` averages over four mirror images.
     """
     plan = Plan(load_config(config, overrides))
     test_set = check_test_set(plan)
     plan.refuse_unread(overrides or {})
     folder = Path(work_dir or default_work_dir(config, plan))
     model = Path(checkpoint or folder / "model")
-    return score(test_set, model.parent if model.is_file() else model, folder)
+    return score(test_set, model.parent if model.is_file() else model, folder, flips)
 
 
-def score(test_set: tuple[dict, Any], model: Path, work_dir: Path) -> dict | None:
+def score(
+    test_set: tuple[dict, Any], model: Path, work_dir: Path, flips: bool = False
+) -> dict | None:
     loader, evaluator = test_set
     predictor = Predictor(model, default_device())
+    predictor.model.test_flips = flips
     if predictor.partial:
         warn(f"{model} is partial: its training was interrupted")
     claim(work_dir)
     weights, results = digest(model / WEIGHTS)[:8], work_dir / "test_results"
     if model.resolve() != (work_dir / "model").resolve():
         results /= weights  # Not in place of those of the run's own model.
+    if flips:
+        results /= "flips"
     if is_main_process():
         for within in (".", "masks", "overlays"):  # Other models may be under test beside them.
             remove_leftovers(results, within)

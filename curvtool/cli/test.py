@@ -8,6 +8,7 @@ from curvtool.cli import options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_config_arguments(parser)
     parser.add_argument("checkpoint", nargs="?", help="a model folder; default: <work-dir>/model")
+    parser.add_argument("--flips", action="store_true", help="average over four mirror images")
     options.add_launcher(parser)
 
 
@@ -16,5 +17,5 @@ def run(args: argparse.Namespace) -> int:
     from curvtool.engine.ranks import launched
 
     with launched(args.launcher):
-        test(args.config, args.checkpoint, args.work_dir, options.overrides(args))
+        test(args.config, args.checkpoint, args.work_dir, options.overrides(args), args.flips)
     return 0
