@@ -2,3 +2,5 @@ _base_ = ["../_base_/datasets/chasedb1.py", "../_base_/methods/yolo_fast.py"]
 zoom = 0.65
 width_scale = 0.94
 trace_labels = dict(measured_share=0)
+coarse = dict(train_cfg=dict(max_iters=1600))
+train_cfg = dict(max_iters=8000)

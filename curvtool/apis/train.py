@@ -76,9 +76,10 @@ def _latest_segmenter(plan: Plan) -> Path | None:
     for step in reversed(plan.steps.values()):
         if isinstance(step.stage, Train):
             for folder in (step.folder, cache.partial_of(step.folder) / INTERRUPTED):
-                is_whole = (folder / store.DESCRIPTION).exists()
-                if is_whole and "network" in store.read_description(folder)["model"]:
-                    return folder
+                if (folder / store.DESCRIPTION).exists():
+                    model = store.read_description(folder)["model"]
+                    if "network" in model and model["type"] != "Guide":
+                        return folder
     return None
 
 

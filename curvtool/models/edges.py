@@ -8,6 +8,8 @@ from torch.nn import functional as F
 MAX_NUDGE = 2.5
 # People take in some of a curve's glow: they draw at this share of the model's level.
 GLOW = 0.93
+# Pixels with less doubt than this count for nothing, or a wide, empty ground would set the level.
+SURE = 0.02
 
 
 def smoothed(planes: Tensor) -> Tensor:
@@ -21,7 +23,7 @@ def levelled(logits: Tensor, image: Tensor, strength: float) -> Tensor:
     """
     brightness = smoothed(image.mean(dim=1, keepdim=True))
     probability = logits.sigmoid()
-    undecided = probability * (1 - probability) + 1e-9
+    undecided = (probability * (1 - probability) - SURE).relu() + 1e-12
     level = (brightness * undecided).sum((2, 3), keepdim=True) / undecided.sum((2, 3), keepdim=True)
     nudge = strength * (brightness / level.clamp(min=1e-4) - GLOW)
     return logits + torch.clamp(nudge, -MAX_NUDGE, MAX_NUDGE)

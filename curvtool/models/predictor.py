@@ -25,7 +25,7 @@ class Predictor:
         self.keeps_alive: object = None
         self.description = store.read_description(folder)
         self.model = store.load_model(folder, device)
-        if not isinstance(self.model, Segmentor):
+        if not isinstance(self.model, Segmentor) or self.model.extra_channels:
             raise InputError(f"{folder}: holds a {type(self.model).__name__}, not a segmenter")
         _fold_batch_norms(self.model)
 

@@ -34,6 +34,8 @@ class Segmentor(BaseModel):
 
     #: How many more planes the network sees than the preprocessor makes.
     extra_channels = 0
+    #: Whether `test_step` averages over four mirror images.
+    test_flips = False
 
     def __init__(
         self,
@@ -50,6 +52,8 @@ class Segmentor(BaseModel):
         super().__init__(data_preprocessor and MODELS.build(data_preprocessor))
         if not 0 < zoom <= 8 or channels not in (1, 3):
             raise InputError(f"zoom={zoom}, channels={channels}: need above 0 and to 8; 1 or 3")
+        if not 0 <= level_edges < math.inf:
+            raise InputError(f"level_edges={level_edges}: must be a number from 0 up")
         preprocessor = preprocessor or dict(type="Standardize")
         self.preprocessor = MODELS.build(preprocessor, default_args=dict(in_channels=channels))
         features = dict(in_channels=self.preprocessor.out_channels + self.extra_channels)
@@ -64,8 +68,8 @@ class Segmentor(BaseModel):
 
     def portable_config(self) -> dict:
         """The constructor's arguments that prediction needs."""
-        settings = dict(zoom=self.zoom, threshold=self.threshold, level_edges=self.level_edges)
-        return self._portable | settings
+        levelling = dict(level_edges=self.level_edges) if self.level_edges else {}
+        return dict(self._portable, zoom=self.zoom, threshold=self.threshold, **levelling)
 
     def init_weights(self) -> None:
         # Not BaseModule's, which would initialise pretrained children afresh.
@@ -125,7 +129,9 @@ class Segmentor(BaseModel):
 
     def test_step(self, data: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         """Each whole-image sample, with its `probability` and `prediction` added."""
-        probabilities = [predict_probability(self, self.read(item["image"])) for item in data]
+        probabilities = [
+            predict_probability(self, self.read(item["image"]), self.test_flips) for item in data
+        ]
         return [
             dict(item, probability=probability, prediction=probability > self.threshold)
             for item, probability in zip(data, probabilities, strict=True)

@@ -11,8 +11,8 @@ import tests.faults
 from curvtool.apis.train import make_plan
 from curvtool.datasets.patches import Patches
 from curvtool.errors import InputError, TrainingError
-from curvtool.images import write_image
-from tests.toy import drawn
+from curvtool.images import read_mask, write_image
+from tests.toy import FAST, drawn
 
 SETTINGS = {
     "train_cfg.max_iters": 6,
@@ -67,6 +67,32 @@ def test_ctrl_c_leaves_a_partial_model_that_is_not_cached(unbroken, tmp_path, mo
     monkeypatch.delenv("FAULT")
     assert train(tmp_path / "run") == unbroken
     assert not curvtool.load(tmp_path / "run/model").partial
+
+
+def test_ctrl_c_in_the_guide_leaves_no_model_since_a_guide_cannot_predict(
+    drive, tmp_path, monkeypatch, cache
+):
+    monkeypatch.setenv("FAULT", "ctrl-c@1")
+    settings = FAST | {"guide.custom_hooks": [dict(type="Fault")]}
+    with pytest.raises(KeyboardInterrupt):
+        curvtool.train("drive/yolo_fast", tmp_path / "run", settings, test=False)
+    assert not (tmp_path / "run/model").exists()
+    [guide] = cache.glob("Train*/interrupted")
+    with pytest.raises(InputError, match="Guide, not a segmenter"):
+        curvtool.load(guide)
+
+
+def test_testing_with_flips_scores_the_masks_that_predicting_with_them_gives(drive, tmp_path):
+    train(tmp_path, {"train_cfg.max_iters": 50, "segmenter.checkpoint_seconds": 60})
+    for flips in (False, True):
+        curvtool.test("drive/unet_supervised", work_dir=tmp_path, flips=flips)
+    plain, flipped = (
+        read_mask(next((tmp_path / "test_results" / within).glob("masks/01*")))
+        for within in (".", "flips")
+    )
+    image = drive / "test/images/01_test.tif"
+    assert (flipped == curvtool.load(tmp_path / "model").predict(image, flips=True)).all()
+    assert (flipped != plain).any()
 
 
 def test_a_nan_loss_names_its_step_and_keeps_the_last_good_checkpoint(

@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 import torch
+from torch.nn import functional as F
 
 from curvtool import load
+from curvtool.errors import InputError
 from curvtool.geometry import blur
 from curvtool.models.edges import levelled
 from curvtool.models.segmentor import Segmentor
@@ -29,6 +32,12 @@ def test_exposure_changes_nothing():
     assert torch.allclose(levelled(logits, image / 8, 5), levelled(logits, image, 5), atol=1e-4)
 
 
+def test_empty_ground_around_the_curves_changes_nothing():
+    logits, image = two_bars()
+    wide = levelled(F.pad(logits, (0, 9000), value=-6), F.pad(image, (0, 9000)), 5)
+    assert torch.allclose(wide[..., :55], levelled(logits, image, 5)[..., :55], atol=1e-3)
+
+
 def test_a_black_image_stays_empty():
     assert (levelled(torch.full((1, 1, 8, 8), -5.0), torch.zeros(1, 1, 8, 8), 5) < -4).all()
 
@@ -43,3 +52,9 @@ def test_a_saved_model_levels_its_predictions_but_not_its_training(tmp_path):
         save_model(model, tmp_path / name)
         results.append(load(tmp_path / name).probability(image[0, 0].numpy()))
     assert results[1][20, 13] > results[0][20, 13] + 0.2
+
+
+@pytest.mark.parametrize("strength", [-1, float("nan"), float("inf")])
+def test_a_senseless_strength_is_refused(strength):
+    with pytest.raises(InputError, match="level_edges"):
+        Segmentor(NETWORK, level_edges=strength)

@@ -7,7 +7,7 @@ from curvtool.pipeline.stages.labels import ConnectedLabels
 
 def labels(folder, traced_length, probability):
     skeleton = np.zeros((20, 200), bool)
-    skeleton[5, :traced_length] = True
+    skeleton[5, :traced_length] = skeleton[15, ::40] = True  # The specks change nothing.
     Bank.write(folder, 0, dict(skeleton=skeleton))
     return ConnectedLabels("model", {}, str(folder)).label(probability)
 

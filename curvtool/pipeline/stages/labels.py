@@ -17,6 +17,9 @@ from curvtool.models.store import load_model
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import DATASETS, STAGES
 
+# A traced piece of fewer pixels is a slip of the hand.
+SPECK = 10
+
 
 def load_for_zoomed_images(folder: str) -> Predictor:
     predictor = load(folder)
@@ -91,7 +94,8 @@ class ConnectedLabels(PseudoLabels):
     def shortest(self) -> float:
         traces = [sample["skeleton"] for sample in Bank(self.skeletons)]
         lengths = np.concatenate([_piece_lengths(trace)[trace] for trace in traces])
-        return min(self.min_length, float(np.percentile(lengths, 1)) / 2)
+        strokes = lengths[lengths >= min(SPECK, lengths.max())]
+        return min(self.min_length, float(np.percentile(strokes, 1)) / 2)
 
     def label(self, probability: np.ndarray) -> np.ndarray:
         # A model that is sure of nothing would otherwise be taught that there is nothing.
