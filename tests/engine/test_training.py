@@ -11,7 +11,9 @@ import tests.faults
 from curvtool.apis.train import make_plan
 from curvtool.datasets.patches import Patches
 from curvtool.errors import InputError, TrainingError
-from curvtool.images import read_mask, write_image
+from curvtool.evaluation.scores import score
+from curvtool.files import read_json
+from curvtool.images import write_image
 from tests.toy import FAST, drawn
 
 SETTINGS = {
@@ -82,17 +84,20 @@ def test_ctrl_c_in_the_guide_leaves_no_model_since_a_guide_cannot_predict(
         curvtool.load(guide)
 
 
-def test_testing_with_flips_scores_the_masks_that_predicting_with_them_gives(drive, tmp_path):
-    train(tmp_path, {"train_cfg.max_iters": 50, "segmenter.checkpoint_seconds": 60})
-    for flips in (False, True):
-        curvtool.test("drive/unet_supervised", work_dir=tmp_path, flips=flips)
+def test_testing_with_flips_scores_what_predicting_with_them_gives(drive, tmp_path):
+    train(tmp_path)
     plain, flipped = (
-        read_mask(next((tmp_path / "test_results" / within).glob("masks/01*")))
-        for within in (".", "flips")
+        curvtool.test("drive/unet_supervised", work_dir=tmp_path, flips=flips)["images"]
+        for flips in (False, True)
     )
-    image = drive / "test/images/01_test.tif"
-    assert (flipped == curvtool.load(tmp_path / "model").predict(image, flips=True)).all()
-    assert (flipped != plain).any()
+    name = min(plain)
+    probability = curvtool.load(tmp_path / "model").probability(
+        drive / "test/images/01_test.tif", flips=True
+    )
+    expected = score(probability > 0.5, drawn(1)[1], probability=probability)["auc"]
+    assert flipped[name]["auc"] == pytest.approx(expected, abs=1e-6)
+    assert plain[name]["auc"] != pytest.approx(expected, abs=1e-3)
+    assert read_json(tmp_path / "test_results/scores.json")["images"] == plain
 
 
 def test_a_nan_loss_names_its_step_and_keeps_the_last_good_checkpoint(
