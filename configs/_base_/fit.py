@@ -1,5 +1,5 @@
 # What `curvtool fit` runs: yolo_fast, smaller and shorter. It fills in the files, and reads
-# `width_scale`, `faintest`, `threshold`, `level_edges` and these three from the trace.
+# `width_scale`, `band`, `faintest`, `threshold`, `level_edges` and these three from the trace.
 _base_ = ["./methods/yolo_fast.py"]
 channels = 3
 polarity = "dark"

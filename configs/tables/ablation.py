@@ -1,5 +1,5 @@
 title = "curvtool fit at 0.4 of its steps, and without each of its parts"
-datasets = ["octa500", "chasedb1", "dca1", "crackforest"]
+datasets = ["octa500", "chasedb1", "dca1"]
 options = {"scale": 0.4}
 _coarse, _fine = "coarse.train_dataloader.dataset.shares", "train_dataloader.dataset.shares"
 _hard = dict(type="PseudoLabels", model="@coarse", images="@unlabelled", flips=True)
@@ -12,7 +12,7 @@ _changes = {
     "no unlabelled images": {_fine: [1, 1, 0]},
     "no frames": {"patch_pipeline": [_cut]},
     "hard pseudo-labels": {"pseudo_labels": _hard},
-    "widths as measured": {"width_scale": 1.0},
+    "widths as measured": {"width_scale": 1.0, "band": 0.0},
     "AdamW": {"optim_wrapper.optimizer": dict(type="AdamW", lr=4e-3, fused=True)},
 }
 rows = [dict(label=label, method="fit", options=change) for label, change in _changes.items()]

@@ -4,7 +4,6 @@ rows = [
     dict(label="as is", method="fit"),
     dict(label="12% erased", method="fit", erase=0.12),
     dict(label="rescaled x2", method="fit", rescale=2),
-    dict(label="rescaled x2, width given", method="fit", rescale=2, options={"width_scale": 1.1}),
     dict(label="rescaled x0.7", method="fit", rescale=0.7),
     dict(label="inverted", method="fit", invert=True),
 ]

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,10 @@ from curvtool.models.predictor import Predictor, load
 from curvtool.pairing import is_annotation, is_label, list_images, name_some, pair
 from curvtool.pipeline.config import PACKAGED, load_config
 from curvtool.pipeline.plan import Plan
+from curvtool.skeletons import settings
 from curvtool.skeletons.formats import TRACE_SUFFIXES
 from curvtool.skeletons.read import read_skeleton
-from curvtool.skeletons.settings import drawn_width, faintest, level_edges, working_zoom
-from curvtool.skeletons.snap import snap_trace
+from curvtool.skeletons.snap import SnappedTrace, snap_trace
 
 Input = PathLike | np.ndarray
 CONFIG = PACKAGED / "_base_" / "fit.py"
@@ -63,7 +63,7 @@ def fit(
 
     pairs = _traced_pairs(image, skeleton, Path(scratch.name))
     others = _unlabelled(unlabeled, pairs, Path(scratch.name))
-    settings = {
+    entries = {
         "traces.pairs": [[str(path.resolve()) for path in paths] for paths in pairs],
         "unlabelled.paths": [str(path.resolve()) for path in others],
         "seed": seed,
@@ -71,10 +71,10 @@ def fit(
         **(overrides or {}),
     }
     if minutes is not None:
-        if "scale" in settings:
+        if "scale" in entries:
             raise InputError("minutes and scale both set the number of steps; give one")
-        settings["scale"] = scale_for_minutes(Plan(load_config(CONFIG, settings)), minutes)
-    plan = Plan(load_config(CONFIG, settings)).with_targets()
+        entries["scale"] = scale_for_minutes(Plan(load_config(CONFIG, entries)), minutes)
+    plan = Plan(load_config(CONFIG, entries)).with_targets()
     plan.refuse_unread(overrides or {})
     run_plan(plan, folder / RECORDS, folder)
 
@@ -154,11 +154,17 @@ def _measured_settings(pairs: list[tuple[Path, Path]], width_scale: float) -> di
             raise InputError(
                 f"{path}: traces bright curves where {pairs[0][1]} traces dark ones, or the reverse"
             )
+
+    def typical(setting: Callable[[SnappedTrace], float]) -> float:
+        return float(np.median([setting(trace) for trace in snapped]))
+
     return dict(
         channels=min(sample["image"].shape[2] for sample in samples),
-        zoom=float(np.median([working_zoom(trace) for trace in snapped])),
-        width_scale=width_scale * float(np.median([drawn_width(trace) for trace in snapped])),
-        faintest=float(np.median([faintest(trace) for trace in snapped])),
-        level_edges=min(level_edges(trace) for trace in snapped),
-        **(dict(polarity="bright", threshold=0.5) if snapped[0].bright else dict(polarity="dark")),
+        polarity="bright" if snapped[0].bright else "dark",
+        zoom=typical(settings.working_zoom),
+        width_scale=width_scale * typical(settings.drawn_width),
+        band=width_scale * typical(settings.band),
+        faintest=typical(settings.faintest),
+        threshold=typical(settings.threshold),
+        level_edges=min(settings.level_edges(trace) for trace in snapped),
     )

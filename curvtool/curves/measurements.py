@@ -17,8 +17,8 @@ class Measurements:
     """`radii` are at `QUANTILES`, and `contrasts` are the typical ones at those radii.
 
     `spread` is the deviation of log contrast about that, and `density` the length of curve
-    for each pixel of the field of view. Labels are `width_scale` times as wide as the curves.
-    The rest is as in `SnappedTrace`.
+    for each pixel of the field of view. Labels are `width_scale` times as wide as the curves,
+    plus `band` pixels on each side. The rest is as in `SnappedTrace`.
     """
 
     bright: bool
@@ -30,9 +30,10 @@ class Measurements:
     spread: float
     density: float
     width_scale: float = 1.0
+    band: float = 0.0
 
     def label(self, curves: Curves) -> np.ndarray:
-        return curves.with_radii(curves.radii * self.width_scale).coverage()
+        return curves.with_radii(curves.radii * self.width_scale + self.band).coverage()
 
     def save(self, folder: Path) -> None:
         write_json(folder / FILE, asdict(self))
@@ -49,4 +50,5 @@ class Measurements:
             f"(median {typical:.1f}), contrast {np.median(self.contrasts):.2f}, "
             f"{1000 * self.density * zoom:.0f} px traced in every 1,000; "
             f"masks will be {self.width_scale:.2f} times as wide"
+            + (f", plus {2 * self.band / zoom:.1f} px" if self.band else "")
         )

@@ -8,7 +8,9 @@ from curvtool.curves.measurements import QUANTILES, Measurements
 from curvtool.skeletons.snap import SnappedTrace
 
 
-def measure(traces: Sequence[SnappedTrace], area: float, width_scale: float = 1.0) -> Measurements:
+def measure(
+    traces: Sequence[SnappedTrace], area: float, width_scale: float = 1.0, band: float = 0.0
+) -> Measurements:
     """`area` is the number of pixels in the traced images' fields of view."""
     radii = np.concatenate([trace.curves.radii for trace in traces])
     contrast = np.concatenate([trace.contrast for trace in traces])
@@ -26,4 +28,5 @@ def measure(traces: Sequence[SnappedTrace], area: float, width_scale: float = 1.
         spread=float(np.std(logs - np.interp(radii, knots, typical))),
         density=len(radii) / area,
         width_scale=width_scale,
+        band=band,
     )

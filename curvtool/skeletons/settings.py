@@ -10,7 +10,7 @@ WORKING_RADIUS = 3.5
 SHARP_RADIUS, SHARP_EDGE = 1.15, 0.9
 # Fitted to the masks of training images from five data sets; docs/fitting.md has the reasoning.
 OUTSET, INSET, WIDTH_RANGE = 0.35, 0.8, (0.92, 1.25)
-SMOOTH_GRAIN, BAND_FOR_GRAIN, WIDEST_BAND = 0.1, 12, 0.62
+SMOOTH_GRAIN, BAND_FOR_GRAIN, WIDEST_BAND = 0.1, 9, 0.47
 # Bounds on the faintest synthetic curves' contrast, over the traced ones' and over the noise.
 FAINTEST_RANGE, ABOVE_NOISE = (0.35, 0.8), 4.5
 # In even light, nine tenths of the curves reach this share of the edges' level.
@@ -38,13 +38,20 @@ def _excess_grain(trace: SnappedTrace) -> float:
 def drawn_width(trace: SnappedTrace) -> float:
     """How wide people would draw these curves, over how wide they measure.
 
-    They take in every pixel that a sharp curve touches, keep inside a blurred one, and lay a
-    band over a ragged one.
+    They take in every pixel that a sharp curve touches, and keep inside a blurred one.
     """
-    radius = float(trace.curves.radii.mean())
-    smooth = np.clip(1 + (OUTSET - INSET * max(trace.edge - 1, 0)) / radius, *WIDTH_RANGE)
-    band = min(BAND_FOR_GRAIN * _excess_grain(trace), WIDEST_BAND)
-    return round(float(smooth + band / radius), 2)
+    outset = OUTSET - INSET * max(trace.edge - 1, 0)
+    return round(float(np.clip(1 + outset / trace.curves.radii.mean(), *WIDTH_RANGE)), 2)
+
+
+def band(trace: SnappedTrace) -> float:
+    """The pixels that people add to each side of a ragged curve, however wide it is."""
+    return round(min(BAND_FOR_GRAIN * _excess_grain(trace), WIDEST_BAND), 2)
+
+
+def threshold(trace: SnappedTrace) -> float:
+    """Among smooth dark curves, a model is too ready to take a faint shadow for one."""
+    return 0.5 if trace.bright or _excess_grain(trace) else 0.6
 
 
 def faintest(trace: SnappedTrace) -> float:

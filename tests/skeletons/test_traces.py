@@ -5,7 +5,14 @@ from skimage.morphology import skeletonize
 
 from curvtool.curves.shapes import Curves
 from curvtool.geometry import blur, field_of_view, resize, smooth_noise
-from curvtool.skeletons.settings import drawn_width, faintest, level_edges, working_zoom
+from curvtool.skeletons.settings import (
+    band,
+    drawn_width,
+    faintest,
+    level_edges,
+    threshold,
+    working_zoom,
+)
 from curvtool.skeletons.simulate import erase_branches, noisy_skeleton, rescale
 from curvtool.skeletons.snap import snap_trace
 from tests.toy import dice, drawn
@@ -75,8 +82,9 @@ def test_blurred_curves_are_drawn_thinner_than_they_measure_and_sharp_ones_are_n
 def test_a_ragged_dark_line_is_drawn_as_a_band_and_speckle_on_a_bright_one_changes_nothing():
     smooth, ragged = snapped_line(1.0, 0.5), snapped_line(1.0, 0.5, ragged=0.5)
     assert smooth.grain < 0.1 < ragged.grain
-    assert drawn_width(ragged) > drawn_width(smooth) + 0.3
-    assert drawn_width(snapped_line(1.0, 0.5, ragged=0.5, bright=True)) <= 1.25
+    assert band(ragged) > 0.3
+    assert band(smooth) == band(snapped_line(1.0, 0.5, ragged=0.5, bright=True)) == 0
+    assert threshold(ragged) < threshold(smooth)
 
 
 def test_only_a_clear_ragged_line_teaches_much_fainter_ones():

@@ -10,7 +10,7 @@ model = dict(
     threshold="@threshold",
     level_edges="@level_edges",
 )
-# Among dark curves, the model is too ready to take a faint shadow for one. Bright ones take 0.5.
+# For smooth dark curves. Bright or ragged ones take 0.5.
 threshold = 0.6
 # How firmly bright curves are drawn out to one level of brightness.
 level_edges = 0.0
@@ -20,9 +20,10 @@ background = dict(type="TextureBackground")
 # The least contrast of synthetic curves, as a share of the traced ones'.
 faintest = 0.8
 synthesizer = dict(type="FittedRenderer", contrast=["@faintest", 1.6])
-# Labels are this many times as wide as the measured curves.
+# Labels are this many times as wide as the measured curves, plus `band` pixels on each side.
 width_scale = 1.12
-measurement = dict(width_scale="@width_scale")
+band = 0.0
+measurement = dict(width_scale="@width_scale", band="@band")
 bank_side = 256
 backgrounds = dict(count=40)
 curves = dict(count=120)
@@ -83,11 +84,7 @@ train_dataloader = dict(
     batch_size=8,
     dataset=dict(
         patches,
-        sources=[
-            "@offline",
-            traced,
-            dict(type="Bank", folder="@pseudo_labels"),
-        ],
+        sources=["@offline", traced, dict(type="Bank", folder="@pseudo_labels")],
         shares=[2, 2, 3],
     ),
 )
