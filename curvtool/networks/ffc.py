@@ -3,17 +3,11 @@
 Attribute names and positions in `model` are those of the published weights.
 """
 
-from functools import cache
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from curvtool.networks.wide_conv import ImageConv, WideConv, WideUpConv
-from curvtool.networks.windows import suits_products
-
-# Up to here, a product with the transform's whole matrix is faster than the FFT.
-MAX_DENSE_PIXELS = 256
 
 #: The local and the global channels.
 Branches = tuple[Tensor, Tensor]
@@ -30,27 +24,6 @@ class Reflect(nn.ReflectionPad2d):
 _reflect = Reflect(1)
 
 
-def _spectrum(pixels: Tensor) -> Tensor:
-    """N x H x W x C to N x H x (W // 2 + 1) x C x 2, the real and imaginary parts.
-
-    In float32: half-precision FFTs exist only on GPUs and for powers of two.
-    """
-    return torch.view_as_real(torch.fft.rfft2(pixels.float(), dim=(1, 2), norm="ortho"))
-
-
-def _restored(pairs: Tensor, size: torch.Size) -> Tensor:
-    spectrum = torch.view_as_complex(pairs.float().contiguous())
-    return torch.fft.irfft2(spectrum, size, dim=(1, 2), norm="ortho")
-
-
-@cache
-def _fourier_matrices(size: torch.Size) -> tuple[Tensor, Tensor]:
-    """`_spectrum` and `_restored`, with all real parts before the imaginary ones."""
-    there = _spectrum(torch.eye(size.numel()).view(1, *size, -1))[0].movedim(3, 0)
-    units = torch.eye(there[..., 0].numel()).unflatten(0, there.shape[:3])
-    return there.flatten(0, 2), _restored(units.movedim(0, 3)[None], size).flatten(0, 2)
-
-
 class FourierUnit(nn.Module):
     """A pointwise convolution of the spectrum, so that every output pixel sees the whole image."""
 
@@ -60,23 +33,16 @@ class FourierUnit(nn.Module):
         self.bn = nn.BatchNorm2d(2 * channels)
 
     def forward(self, features: Tensor) -> Tensor:
-        pixels, size = features.permute(0, 2, 3, 1), features.shape[2:]
-        by_product = size.numel() <= MAX_DENSE_PIXELS and suits_products(
-            features, features.shape[1]
+        # Half-precision FFTs exist only on GPUs and for powers of two. With channels last,
+        # interleaving each channel's real and imaginary parts is a view.
+        spectrum = torch.fft.rfft2(features.float().permute(0, 2, 3, 1), dim=(1, 2), norm="ortho")
+        parts = torch.view_as_real(spectrum).flatten(3).permute(0, 3, 1, 2)
+        parts = F.relu(self.bn(self.conv_layer(parts))).float()
+        pairs = parts.permute(0, 2, 3, 1).unflatten(3, (-1, 2)).contiguous()
+        restored = torch.fft.irfft2(
+            torch.view_as_complex(pairs), features.shape[2:], dim=(1, 2), norm="ortho"
         )
-        if by_product:
-            there, back = _fourier_matrices(size)
-            halves = (there @ pixels.flatten(1, 2)).unflatten(1, (2, size[0], -1))
-            pairs = torch.stack(halves.unbind(1), 4)
-        else:
-            pairs = _spectrum(pixels)
-        parts = F.relu(self.bn(self.conv_layer(pairs.flatten(3).permute(0, 3, 1, 2))))
-        pairs = parts.permute(0, 2, 3, 1).unflatten(3, (-1, 2))
-        if by_product:
-            pixels = (back @ torch.stack(pairs.unbind(4), 1).flatten(1, 3)).unflatten(1, size)
-        else:
-            pixels = _restored(pairs, size)
-        return pixels.permute(0, 3, 1, 2).to(features.dtype)
+        return restored.permute(0, 3, 1, 2).to(features.dtype)
 
 
 class SpectralTransform(nn.Module):

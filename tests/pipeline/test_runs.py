@@ -215,7 +215,7 @@ def test_analysis_reports_on_a_configs_synthetic_set(drive, tmp_path, capsys):
 
     save_file(timm.create_model("test_resnet").state_dict(), tmp_path / "net.safetensors")
     network = "--network", "test_resnet", "--weights", str(tmp_path / "net.safetensors")
-    settings = as_options(without(FAST, "scale", "model"))
+    settings = as_options(without(FAST, "scale", "model", "guide"))
     assert (
         main(["analyze", "drive/yolo_fast", "--work-dir", str(tmp_path), *network, *settings]) == 0
     )
