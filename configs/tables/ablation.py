@@ -3,14 +3,13 @@ datasets = ["octa500", "chasedb1", "dca1"]
 options = {"scale": 0.4}
 _coarse, _fine = "coarse.train_dataloader.dataset.shares", "train_dataloader.dataset.shares"
 _hard = dict(type="PseudoLabels", model="@coarse", images="@unlabelled", flips=True)
-_cut = dict(type="RandomPatch", rotate=0.5, zoom=(0.75, 1.4), focus=0.5)
 _changes = {
     "all parts": {},
     "no guide": {"trace_labels.measured_share": 1},
     "edges not levelled": {"level_edges": 0},
     "synthetic images for the guide only": {_coarse: [0, 1], _fine: [0, 2, 3]},
     "no unlabelled images": {_fine: [1, 1, 0]},
-    "no frames": {"patch_pipeline": [_cut]},
+    "no frames": {"patch_pipeline.1.prob": 0},
     "hard pseudo-labels": {"pseudo_labels": _hard},
     "widths as measured": {"width_scale": 1.0, "band": 0.0},
     "AdamW": {"optim_wrapper.optimizer": dict(type="AdamW", lr=4e-3, fused=True)},
