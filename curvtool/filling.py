@@ -5,6 +5,9 @@ import numpy as np
 from curvtool.geometry import blur, resize, zoomed_shape
 
 SIGMA = 2.0  # In pixels of each level of the pyramid.
+_REACHES = np.arange(8, 60)
+_ANGLES = np.random.default_rng(0).uniform(0, 2 * np.pi, len(_REACHES))
+SHIFTS = np.rint(_REACHES * np.array([np.cos(_ANGLES), np.sin(_ANGLES)])).astype(int).T.tolist()
 
 
 def smooth_fill(image: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -24,16 +27,22 @@ def _pyramid_mean(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
 def texture_fill(image: np.ndarray, hole: np.ndarray, known: np.ndarray) -> np.ndarray:
     """The image with a smooth fill in the hole, plus the texture of `known` pixels nearby."""
     smooth = smooth_fill(image, known)
-    texture, filled = image - smooth, np.where(hole[..., None], smooth, image)
+    # A pixel that finds no donor takes the last row, which has no texture.
+    texture = np.pad((image - smooth).reshape(hole.size, -1), ((0, 1), (0, 0)))
+    filled = smooth + texture.take(_donors(hole, known), axis=0).reshape(image.shape)
+    return np.where(hole[..., None], filled, image).clip(0, 1)
+
+
+def _donors(hole: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """For each pixel of the hole, the flat index of a known one nearby. Otherwise -1."""
+    donors, empty = np.full(hole.size, -1), np.flatnonzero(hole)
+    rows, columns = np.divmod(empty, hole.shape[1])
     # One shift serves all the pixels that it can, so that neighbours stay neighbours.
-    rng, empty = np.random.default_rng(0), np.argwhere(hole)
-    for reach in range(8, 60):
-        angle = rng.uniform(0, 2 * np.pi)
-        shift = np.rint(reach * np.array([np.cos(angle), np.sin(angle)])).astype(int)
-        donors = (empty + shift) % hole.shape
-        usable = known[tuple(donors.T)]
-        filled[tuple(empty[usable].T)] += texture[tuple(donors[usable].T)]
-        empty = empty[~usable]
+    for down, right in SHIFTS:
+        found = np.ravel_multi_index((rows + down, columns + right), hole.shape, mode="wrap")
+        usable = known.take(found)
+        donors[empty[usable]] = found[usable]
+        empty, rows, columns = empty[~usable], rows[~usable], columns[~usable]
         if not len(empty):
             break
-    return filled.clip(0, 1)
+    return donors
