@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.networks.wide_conv import ImageConv, WideConv, WideUpConv
+from curvtool.networks.fourier import from_spectrum, to_spectrum
+from curvtool.networks.wide_conv import ImageConv, NarrowingConv, WideConv, WideUpConv, side_by_side
 
 #: The local and the global channels.
 Branches = tuple[Tensor, Tensor]
@@ -21,7 +22,8 @@ class Reflect(nn.ReflectionPad2d):
             return super().forward(x)
 
 
-_reflect = Reflect(1)
+def _reflecting(inputs: int, outputs: int, stride: int = 1) -> WideConv:
+    return WideConv(inputs, outputs, 3, stride, 1, bias=False, padding_mode="reflect")
 
 
 class FourierUnit(nn.Module):
@@ -33,16 +35,8 @@ class FourierUnit(nn.Module):
         self.bn = nn.BatchNorm2d(2 * channels)
 
     def forward(self, features: Tensor) -> Tensor:
-        # Half-precision FFTs exist only on GPUs and for powers of two. With channels last,
-        # interleaving each channel's real and imaginary parts is a view.
-        spectrum = torch.fft.rfft2(features.float().permute(0, 2, 3, 1), dim=(1, 2), norm="ortho")
-        parts = torch.view_as_real(spectrum).flatten(3).permute(0, 3, 1, 2)
-        parts = F.relu(self.bn(self.conv_layer(parts))).float()
-        pairs = parts.permute(0, 2, 3, 1).unflatten(3, (-1, 2)).contiguous()
-        restored = torch.fft.irfft2(
-            torch.view_as_complex(pairs), features.shape[2:], dim=(1, 2), norm="ortho"
-        )
-        return restored.permute(0, 3, 1, 2).to(features.dtype)
+        spectrum = F.relu(self.bn(self.conv_layer(to_spectrum(features))), True)
+        return from_spectrum(spectrum, features.shape[2:]).to(features.dtype)
 
 
 class SpectralTransform(nn.Module):
@@ -69,9 +63,9 @@ class FFC(nn.Module):
         super().__init__()
         self.ffc = nn.ModuleDict(
             {
-                "convl2l": WideConv(local, local, 3, bias=False),
-                "convl2g": WideConv(local, wide, 3, bias=False),
-                "convg2l": WideConv(wide, local, 3, padding=1, bias=False, padding_mode="reflect"),
+                "convl2l": _reflecting(local, local),
+                "convl2g": _reflecting(local, wide),
+                "convg2l": NarrowingConv(wide, local, 3, bias=False, padding_mode="reflect"),
                 "convg2g": SpectralTransform(wide),
             }
         )
@@ -79,9 +73,10 @@ class FFC(nn.Module):
         self.bn_g = nn.BatchNorm2d(wide)
 
     def forward(self, branches: Branches) -> Branches:
-        padded, wide = _reflect(branches[0]), branches[1]
-        to_local = self.ffc["convl2l"](padded) + self.ffc["convg2l"](wide)
-        to_wide = self.ffc["convl2g"](padded) + self.ffc["convg2g"](wide)
+        local, wide = branches
+        to_local, to_wide = side_by_side(local, self.ffc["convl2l"], self.ffc["convl2g"])
+        to_local = to_local + self.ffc["convg2l"](wide)
+        to_wide = to_wide + self.ffc["convg2g"](wide)
         return F.relu(self.bn_l(to_local), True), F.relu(self.bn_g(to_wide), True)
 
 
@@ -115,13 +110,13 @@ class Split(LocalConv):
     """The encoder's last layer, which opens the global branch."""
 
     def __init__(self, inputs: int, local: int, wide: int) -> None:
-        super().__init__(inputs, local, 3, 2, 0)
-        self.ffc["convl2g"] = WideConv(inputs, wide, 3, 2, bias=False)
+        super().__init__(inputs, local, 3, 2, 1)
+        self.ffc["convl2g"] = _reflecting(inputs, wide, 2)
         self.bn_g = nn.BatchNorm2d(wide)
 
     def forward(self, features: Tensor) -> Branches:  # type: ignore[override]
-        padded = _reflect(features)
-        return super().forward(padded), F.relu(self.bn_g(self.ffc["convl2g"](padded)), True)
+        local, wide = side_by_side(features, self.ffc["convl2l"], self.ffc["convl2g"])
+        return F.relu(self.bn_l(local), True), F.relu(self.bn_g(wide), True)
 
 
 class Join(nn.Module):

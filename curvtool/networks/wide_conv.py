@@ -19,31 +19,41 @@ def _geometry(conv: Any, zoom: int = 1) -> Geometry:
     return Geometry(conv.kernel_size[0], conv.stride[0], conv.padding[0], conv.padding_mode, zoom)
 
 
-def _biased(rows: Tensor, bias: Any) -> Tensor:
-    return rows + bias.to(rows.dtype)
+def _biased(rows: Tensor, bias: Tensor | None) -> Tensor:
+    return rows if bias is None else rows + bias.to(rows.dtype)
+
+
+def side_by_side(x: Tensor, *convs: "WideConv") -> list[Tensor]:
+    """The outputs of layers with one geometry, which need only one copy of the windows."""
+    geometry = _geometry(convs[0])
+    (count, channels, *sides), places = x.shape, geometry.side**2
+    if not suits_products(x, channels * places / geometry.stride**2):
+        return [nn.Conv2d.forward(conv, x) for conv in convs]
+    rows = to_rows(x)
+    if geometry != Geometry(1, 1, 0, "zeros"):
+        rows = LinearMap.apply(rows, *window_matrices(geometry, count, *sides))
+    rows, sides = rows.reshape(-1, channels * places), list(map(geometry.size, sides))
+    return [
+        to_images(
+            F.linear(rows, conv.weight.permute(0, 2, 3, 1).flatten(1), conv.bias), count, *sides
+        )
+        for conv in convs
+    ]
 
 
 class WideConv(nn.Conv2d):
     """Copies each window into a row, then multiplies."""
 
     def forward(self, x: Tensor) -> Tensor:
-        geometry = _geometry(self)
-        if not suits_products(x, self.in_channels * (geometry.side / geometry.stride) ** 2):
-            return super().forward(x)
-        (count, _, *sides), rows = x.shape, to_rows(x)
-        if geometry != Geometry(1, 1, 0, "zeros"):
-            rows = LinearMap.apply(rows, *window_matrices(geometry, count, *sides))
-        matrix = self.weight.permute(0, 2, 3, 1).flatten(1)
-        rows = F.linear(rows.reshape(-1, matrix.shape[1]), matrix, self.bias)
-        return to_images(rows, count, *map(geometry.size, sides))
+        return side_by_side(x, self)[0]
 
 
 class NarrowingConv(nn.Conv2d):
     """Multiplies, then sums each window. That suits few outputs, and spares three quarters of the
     arithmetic where the input is first enlarged, bilinearly, by a `zoom` of 2."""
 
-    def __init__(self, inputs: int, outputs: int, side: int, zoom: int = 1) -> None:
-        super().__init__(inputs, outputs, side, padding=1)
+    def __init__(self, inputs: int, outputs: int, side: int, zoom: int = 1, **options: Any) -> None:
+        super().__init__(inputs, outputs, side, padding=1, **options)
         self.zoom = zoom
 
     def forward(self, x: Tensor) -> Tensor:
@@ -53,7 +63,8 @@ class NarrowingConv(nn.Conv2d):
                 x = F.interpolate(x, scale_factor=self.zoom, mode="bilinear")
             return super().forward(x)
         count, _, *sides = x.shape
-        places = F.linear(to_rows(x), self.weight.permute(2, 3, 0, 1).flatten(0, 2))
+        rows = to_rows(x)
+        places = F.linear(rows, self.weight.to(rows.dtype).permute(2, 3, 0, 1).flatten(0, 2))
         matrices = window_matrices(geometry, count, *sides, from_places=True)
         rows = LinearMap.apply(places.view(-1, self.out_channels), *matrices)
         return to_images(_biased(rows, self.bias), count, *map(geometry.size, sides))

@@ -4,6 +4,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from curvtool.networks.ffc import FourierUnit
+from curvtool.networks.fourier import from_spectrum, to_spectrum
 from curvtool.networks.packed_conv import PackedConv
 from curvtool.networks.resnet_generator import BlurDown
 from curvtool.networks.wide_conv import ImageConv, NarrowingConv, WideConv, WideUpConv
@@ -14,6 +15,7 @@ LAYERS = {
     "reflected": lambda: WideConv(5, 7, 3, padding=1, padding_mode="reflect"),
     "strided": lambda: WideConv(5, 7, 4, 2, 1),
     "narrowing": lambda: NarrowingConv(5, 1, 4),
+    "mirrored": lambda: NarrowingConv(5, 3, 3, bias=False, padding_mode="reflect"),
     "enlarging": lambda: NarrowingConv(5, 7, 3, zoom=2),
     "transposed": lambda: WideUpConv(5, 7),
     "image": lambda: ImageConv(5, 3, 7),
@@ -58,6 +60,14 @@ def test_fixed_transforms_are_the_same_as_products(name, size):
         found = layer(x)
     slope = torch.randn(found.shape)
     assert_near(*([y, *torch.autograd.grad(y.float(), x, slope)] for y in (found, layer(x))))
+
+
+@pytest.mark.parametrize("size", [(8, 8), (6, 9)])
+def test_the_fourier_products_keep_the_precision_of_the_fft(size):
+    x, spectrum = torch.randn(2, 5, *size), torch.randn(2, 10, size[0], size[1] // 2 + 1)
+    with torch.autocast("cpu"):
+        found = to_spectrum(x), from_spectrum(spectrum, x.shape[2:])
+    torch.testing.assert_close(found, (to_spectrum(x), from_spectrum(spectrum, x.shape[2:])))
 
 
 @pytest.mark.parametrize(("side", "dilation"), [(1, 1), (3, 1), (3, 4)])
