@@ -15,7 +15,7 @@ from curvtool.files import PathLike
 from curvtool.geometry import zoomed_shape
 from curvtool.images import check_size, read_pixels, source_name
 from curvtool.models.edges import levelled
-from curvtool.models.tiling import predict_probability
+from curvtool.models.tiling import mean_probability, predict_probability
 from curvtool.registry import MODELS
 
 
@@ -27,6 +27,7 @@ class Segmentor(BaseModel):
         zoom: images are resized by this factor before prediction. Training data must already be.
         threshold: the probability above which a pixel is foreground.
         level_edges: how firmly prediction draws bright curves out to one level of brightness.
+        flips: whether prediction always averages over four mirror images.
         loss: one loss or a list, which is summed. A deeply supervised network's outputs all count.
         source_weights: a weight for each source of the batch, whose losses are then computed apart
             (equation 11 of YoloCurvSeg). By default the batch has one loss.
@@ -48,6 +49,7 @@ class Segmentor(BaseModel):
         threshold: float = 0.5,
         data_preprocessor: dict | None = None,
         level_edges: float = 0.0,
+        flips: bool = False,
     ) -> None:
         super().__init__(data_preprocessor and MODELS.build(data_preprocessor))
         if not 0 < zoom <= 8 or channels not in (1, 3):
@@ -62,14 +64,16 @@ class Segmentor(BaseModel):
         self.losses = nn.ModuleList(MODELS.build(config) for config in losses)
         self.channels, self.zoom, self.threshold = channels, zoom, threshold
         self.source_weights, self.level_edges = source_weights, float(level_edges)
+        self.flips = flips
         # 8 is the cell of LocalContrast.
         self.size_multiple = math.lcm(8, self.network.size_multiple)
         self._portable = dict(network=network, channels=channels, preprocessor=preprocessor)
 
     def portable_config(self) -> dict:
         """The constructor's arguments that prediction needs."""
-        levelling = dict(level_edges=self.level_edges) if self.level_edges else {}
-        return dict(self._portable, zoom=self.zoom, threshold=self.threshold, **levelling)
+        extras = dict(level_edges=self.level_edges, flips=self.flips)
+        in_use = {name: value for name, value in extras.items() if value}
+        return dict(self._portable, zoom=self.zoom, threshold=self.threshold, **in_use)
 
     def init_weights(self) -> None:
         # Not BaseModule's, which would initialise pretrained children afresh.
@@ -82,15 +86,24 @@ class Segmentor(BaseModel):
         """Each output of the network as batch x 1 x H x W float32, the final one last."""
         height, width = image.shape[-2:]
         padding = (0, -width % self.size_multiple, 0, -height % self.size_multiple)
-        with torch.no_grad(), torch.autocast(image.device.type, enabled=False):
+        with torch.autocast(image.device.type, enabled=False):
             image = F.pad(image, padding, mode="replicate")
+        if self.flips and not self.training:
+            mean = mean_probability(lambda one: self._padded_logits(one)[-1], image, flips=True)
+            logits = [mean.logit(1e-6)]
+        else:
+            logits = self._padded_logits(image)
+        return [output[..., :height, :width] for output in logits]
+
+    def _padded_logits(self, image: Tensor) -> list[Tensor]:
+        with torch.no_grad(), torch.autocast(image.device.type, enabled=False):
             features = self.features(image)
         outputs = self.network(features.contiguous(memory_format=torch.channels_last))
         outputs = [outputs] if isinstance(outputs, Tensor) else outputs
         logits = [output[:, 1:2].float() - output[:, :1].float() for output in outputs]
         if self.level_edges and not self.training:
             logits[-1] = levelled(logits[-1], image, self.level_edges)
-        return [output[..., :height, :width] for output in logits]
+        return logits
 
     def forward(  # type: ignore[override]
         self,

@@ -102,6 +102,25 @@ def mean_probability(model: Callable[[Tensor], Tensor], image: Tensor, flips: bo
 
 
 @torch.inference_mode()
+def tiled_probability(
+    model: "Segmentor",
+    pixels: np.ndarray,
+    prepared: Callable[[np.ndarray], np.ndarray],
+    flips: bool,
+    tile: int = TILE,
+    float32: bool = False,
+) -> np.ndarray:
+    """At the size of `pixels`. `prepared` turns a window of them into the model's input."""
+    device, flips = next(model.parameters()).device, flips and not model.flips
+    probability = np.empty(pixels.shape[:2], np.float32)
+    for window, part, inner in tiles(pixels.shape, *Tiling.of(model, tile)):
+        image = to_tensor(prepared(pixels[window])[None], device)
+        with autocast(device, enabled=not float32):
+            result = mean_probability(model, image, flips)
+        probability[part] = result[0, 0][inner].cpu().numpy()
+    return probability
+
+
 def predict_probability(
     model: "Segmentor",
     pixels: np.ndarray,
@@ -119,13 +138,11 @@ def predict_probability(
         black_white = value_range(pixels)
     else:
         pixels, black_white = _zoomed(pixels, model.zoom), (0, WHITE_16)
-    device = next(model.parameters()).device
-    probability = np.empty(pixels.shape[:2], np.float32)
-    for window, part, inner in tiles(pixels.shape, *Tiling.of(model, tile)):
-        image = to_channels(to_float(pixels[window], black_white), model.channels)
-        with autocast(device, enabled=not float32):
-            result = mean_probability(model, to_tensor(image[None], device), flips)
-        probability[part] = result[0, 0][inner].cpu().numpy()
+
+    def prepared(window: np.ndarray) -> np.ndarray:
+        return to_channels(to_float(window, black_white), model.channels)
+
+    probability = tiled_probability(model, pixels, prepared, flips, tile, float32)
     del pixels
     return resize(probability, shape)
 

@@ -77,7 +77,8 @@ def assert_same(predictor, image, mask, probability):
 
 def test_onnx_runtime_alone_gives_the_same_masks_at_any_size_and_depth():
     network = dict(type="UNet", widths=(4, 4), dropout=())
-    predictor = save(network, preprocessor=dict(type="LocalContrast"), zoom=0.707, level_edges=1)
+    extras = dict(zoom=0.707, level_edges=1, flips=True)
+    predictor = save(network, preprocessor=dict(type="LocalContrast"), **extras)
     assert main(["export", "model", "-o", "model.onnx"]) == 0
     images = dict(
         small=texture(37, 53),

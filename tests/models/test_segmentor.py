@@ -82,3 +82,22 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_weights_of_another_network_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"weights\.safetensors"):
         curvtool.load(edited(tmp_path, lambda d: d["model"]["network"].update(widths=[4, 8, 16])))
+
+
+def test_a_saved_model_averages_over_mirror_images_once_and_trains_on_one(tmp_path):
+    torch.manual_seed(0)
+    plain, mirrored = (MODELS.build(dict(SMALL, flips=flips)) for flips in (False, True))
+    mirrored.load_state_dict(plain.state_dict())
+    batch = torch.rand(2, 3, 16, 24)
+    assert torch.equal(plain(batch), mirrored(batch))
+    for name, model in dict(plain=plain, mirrored=mirrored).items():
+        save_model(model, tmp_path / name)
+    plain, mirrored = (curvtool.load(tmp_path / n, float32=True) for n in ("plain", "mirrored"))
+
+    image, passes = drawn()[0], []
+    expected = plain.probability(image, flips=True)
+    assert not np.allclose(plain.probability(image), expected, atol=1e-4)
+    mirrored.model.network.register_forward_hook(lambda *_: passes.append(1))
+    for flips in (False, True):
+        assert np.allclose(mirrored.probability(image, flips), expected, atol=1e-5)
+    assert len(passes) == 8
