@@ -1,4 +1,13 @@
 _base_ = ["../_base_/datasets/octa500.py", "../_base_/methods/yolo_fast.py"]
-width_scale = 1.25
+width_scale = 1.0
+brush = 0.8
 threshold = 0.5
 level_edges = 5.0
+# One device made all the images, so their brightness varies little.
+model = dict(
+    data_preprocessor=dict(
+        transforms=[dict(type="ColourJitter", gamma=0.15, brightness=0.1, noise=0.015)]
+    )
+)
+refined = dict(train_cfg=dict(max_iters=1000))
+train_cfg = dict(max_iters=1500)

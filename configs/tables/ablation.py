@@ -10,8 +10,9 @@ _changes = {
     "synthetic images for the guide only": {_coarse: [0, 1], _fine: [0, 2, 3]},
     "no unlabelled images": {_fine: [1, 1, 0]},
     "no frames": {"patch_pipeline.1.prob": 0},
+    "no mottle, blur or sharpening": {"patch_pipeline.2.prob": 0},
     "hard pseudo-labels": {"pseudo_labels": _hard},
-    "widths as measured": {"width_scale": 1.0, "band": 0.0},
+    "widths as measured": {"width_scale": 1.0, "brush": 0.0},
     "AdamW": {"optim_wrapper.optimizer": dict(type="AdamW", lr=4e-3, fused=True)},
 }
 rows = [dict(label=label, method="fit", options=change) for label, change in _changes.items()]

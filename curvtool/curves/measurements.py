@@ -18,7 +18,7 @@ class Measurements:
 
     `spread` is the deviation of log contrast about that, and `density` the length of curve
     for each pixel of the field of view. Labels are `width_scale` times as wide as the curves,
-    plus `band` pixels on each side. The rest is as in `SnappedTrace`.
+    as drawn with a `brush` of that radius. The rest is as in `SnappedTrace`.
     """
 
     bright: bool
@@ -30,10 +30,11 @@ class Measurements:
     spread: float
     density: float
     width_scale: float = 1.0
-    band: float = 0.0
+    brush: float = 0.0
 
     def label(self, curves: Curves) -> np.ndarray:
-        return curves.with_radii(curves.radii * self.width_scale + self.band).coverage()
+        """A brush sets the width of thin curves, and adds little to those much wider than it."""
+        return curves.with_radii(np.hypot(curves.radii * self.width_scale, self.brush)).coverage()
 
     def save(self, folder: Path) -> None:
         write_json(folder / FILE, asdict(self))
@@ -50,5 +51,5 @@ class Measurements:
             f"(median {typical:.1f}), contrast {np.median(self.contrasts):.2f}, "
             f"{1000 * self.density * zoom:.0f} px traced in every 1,000; "
             f"masks will be {self.width_scale:.2f} times as wide"
-            + (f", plus {2 * self.band / zoom:.1f} px" if self.band else "")
+            + (f", and at least {2 * self.brush / zoom:.1f} px" if self.brush else "")
         )

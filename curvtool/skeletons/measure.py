@@ -9,7 +9,7 @@ from curvtool.skeletons.snap import SnappedTrace
 
 
 def measure(
-    traces: Sequence[SnappedTrace], area: float, width_scale: float = 1.0, band: float = 0.0
+    traces: Sequence[SnappedTrace], area: float, width_scale: float = 1.0, brush: float = 0.0
 ) -> Measurements:
     """`area` is the number of pixels in the traced images' fields of view."""
     radii = np.concatenate([trace.curves.radii for trace in traces])
@@ -28,5 +28,5 @@ def measure(
         spread=float(np.std(logs - np.interp(radii, knots, typical))),
         density=len(radii) / area,
         width_scale=width_scale,
-        band=band,
+        brush=brush,
     )

@@ -10,7 +10,7 @@ WORKING_RADIUS = 3.5
 SHARP_RADIUS, SHARP_EDGE = 1.15, 0.9
 # Fitted to the masks of training images from five data sets; docs/fitting.md has the reasoning.
 OUTSET, INSET, WIDTH_RANGE = 0.35, 0.8, (0.92, 1.25)
-SMOOTH_GRAIN, BAND_FOR_GRAIN, WIDEST_BAND = 0.1, 9, 0.47
+SMOOTH_GRAIN, RAGGED_GRAIN, BRUSH = 0.1, 0.15, 1.4
 # Bounds on the faintest synthetic curves' contrast, over the traced ones' and over the noise.
 FAINTEST_RANGE, ABOVE_NOISE = (0.35, 0.8), 4.5
 # In even light, nine tenths of the curves reach this share of the edges' level.
@@ -30,28 +30,30 @@ def working_zoom(trace: SnappedTrace) -> float:
     return min(1.0, round(2 ** (round(4 * np.log2(zoom)) / 4), 3))
 
 
-def _excess_grain(trace: SnappedTrace) -> float:
-    """Above 0 for ragged curves, such as cracks. A bright curve's grain is only the camera's."""
-    return 0.0 if trace.bright else max(trace.grain - SMOOTH_GRAIN, 0)
+def raggedness(trace: SnappedTrace) -> float:
+    """From 0 for vessels to 1 for cracks. A bright curve's grain is only the camera's."""
+    share = float(np.interp(trace.grain, (SMOOTH_GRAIN, RAGGED_GRAIN), (0, 1)))
+    return 0.0 if trace.bright else round(share, 2)
 
 
 def drawn_width(trace: SnappedTrace) -> float:
     """How wide people would draw these curves, over how wide they measure.
 
     They take in every pixel that a sharp curve touches, and keep inside a blurred one.
+    For a ragged curve, the `brush` takes the place of both.
     """
-    outset = OUTSET - INSET * max(trace.edge - 1, 0)
+    outset = (OUTSET - INSET * max(trace.edge - 1, 0)) * (1 - raggedness(trace))
     return round(float(np.clip(1 + outset / trace.curves.radii.mean(), *WIDTH_RANGE)), 2)
 
 
-def band(trace: SnappedTrace) -> float:
-    """The pixels that people add to each side of a ragged curve, however wide it is."""
-    return round(min(BAND_FOR_GRAIN * _excess_grain(trace), WIDEST_BAND), 2)
+def brush(trace: SnappedTrace) -> float:
+    """The radius with which people paint over a ragged curve, however thin it is."""
+    return round(BRUSH * raggedness(trace), 2)
 
 
 def threshold(trace: SnappedTrace) -> float:
     """Among smooth dark curves, a model is too ready to take a faint shadow for one."""
-    return 0.5 if trace.bright or _excess_grain(trace) else 0.6
+    return 0.5 if trace.bright or raggedness(trace) else 0.6
 
 
 def faintest(trace: SnappedTrace) -> float:
@@ -60,7 +62,7 @@ def faintest(trace: SnappedTrace) -> float:
     Ragged curves fade into the noise in other images, however clear the traced one is. Fainter
     smooth lines are more often ones that the tracer left out.
     """
-    if not _excess_grain(trace):
+    if not raggedness(trace):
         return FAINTEST_RANGE[1]
     return round(float(np.clip(ABOVE_NOISE * trace.noise, *FAINTEST_RANGE)), 2)
 

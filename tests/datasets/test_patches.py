@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from curvtool.datasets.sources import Bank
+from curvtool.datasets.surface import RandomSurface
 from curvtool.datasets.transforms import RandomFrame, RandomPatch
 from curvtool.engine.loop import stack_patches
 from curvtool.registry import DATASETS, MODELS
@@ -87,3 +88,26 @@ def test_bezier_curves_keep_the_order_of_intensities():
     assert (mapped.diff() >= -1e-6).all()
     assert (mapped - ramp).abs().max() > 0.1
     assert mapped[..., -1].min() == pytest.approx(1, abs=1e-3)
+
+
+def surfaces(**options):
+    image = np.full((64, 64, 3), 0.5, np.float32)
+    image[:, 30:33] = 0.4
+    label = (image[..., 0] < 0.5).astype(np.float32)
+    for seed in range(60):
+        sample = dict(image=image, label=label.copy(), size=64, rng=np.random.default_rng(seed))
+        result = RandomSurface(**options)(sample)
+        assert np.array_equal(result["label"], label) and result["image"].dtype == np.float32
+        assert np.ptp(result["image"], axis=2).max() == 0  # Grey stays grey.
+        yield result["image"][..., 0] / image[..., 0]
+
+
+def test_only_a_worn_surface_gets_marks_that_are_stronger_than_its_curves():
+    plain, worn = ([np.ptp(one[:, :24]) for one in surfaces(wear=wear)] for wear in (0, 1))
+    assert 0.02 < max(plain) < 0.2 and max(worn) > 0.4
+    assert all((one == 1).all() for one in surfaces(prob=0))
+
+
+def test_a_surface_is_sometimes_blurred_and_sometimes_sharpened():
+    contrasts = [one[:, 30].mean() / one[:, 29].mean() for one in surfaces()]
+    assert min(contrasts) < 0.92 and max(contrasts) > 1.08

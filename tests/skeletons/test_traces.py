@@ -5,8 +5,9 @@ from skimage.morphology import skeletonize
 
 from curvtool.curves.shapes import Curves
 from curvtool.geometry import blur, field_of_view, resize, smooth_noise
+from curvtool.skeletons.measure import measure
 from curvtool.skeletons.settings import (
-    band,
+    brush,
     drawn_width,
     faintest,
     level_edges,
@@ -79,12 +80,22 @@ def test_blurred_curves_are_drawn_thinner_than_they_measure_and_sharp_ones_are_n
     assert working_zoom(blurred) < 0.6 < working_zoom(sharp)
 
 
-def test_a_ragged_dark_line_is_drawn_as_a_band_and_speckle_on_a_bright_one_changes_nothing():
+def test_a_ragged_dark_line_is_drawn_with_a_brush_and_speckle_on_a_bright_one_changes_nothing():
     smooth, ragged = snapped_line(1.0, 0.5), snapped_line(1.0, 0.5, ragged=0.5)
     assert smooth.grain < 0.1 < ragged.grain
-    assert band(ragged) > 0.3
-    assert band(smooth) == band(snapped_line(1.0, 0.5, ragged=0.5, bright=True)) == 0
+    assert brush(ragged) > 1 and drawn_width(ragged) < drawn_width(smooth)
+    assert brush(smooth) == brush(snapped_line(1.0, 0.5, ragged=0.5, bright=True)) == 0
     assert threshold(ragged) < threshold(smooth)
+
+
+def test_a_brush_sets_the_width_of_thin_curves_and_hardly_changes_wide_ones():
+    measured = measure([snapped_line(1.0, 0.5)], 300 * 280, brush=1.5)
+    ends = np.array([[-20.0, 20]]), np.array([[60.0, 20]])
+    thin, wide = (
+        measured.label(Curves(*ends, np.array([radius]), (40, 40))).sum() / 40
+        for radius in (0.4, 8)
+    )
+    assert thin == pytest.approx(3, abs=0.2) and wide == pytest.approx(16, abs=0.6)
 
 
 def test_only_a_clear_ragged_line_teaches_much_fainter_ones():

@@ -5,25 +5,28 @@ _base_ = ["./synthesis.py", "./small_unet.py"]
 jitter = dict(type="ColourJitter", gamma=0.6, noise=0.015)
 cut = dict(type="RandomPatch", rotate=0.5, zoom=(0.75, 1.4), focus=0.5)
 model = dict(
-    network=dict(widths=(32, 64, 128), fold=2),
+    network=dict(widths=(48, 64, 128), fold=2),
     data_preprocessor=dict(transforms=[jitter]),
     threshold="@threshold",
     level_edges="@level_edges",
+    flips=True,
 )
 # For smooth dark curves. Bright or ragged ones take 0.5.
 threshold = 0.6
 # How firmly bright curves are drawn out to one level of brightness.
 level_edges = 0.0
-patch_pipeline = [cut, dict(type="RandomFrame")]
+# How much paint, shade and stain to put on patches: 1 for a rough surface, such as a road.
+wear = 0.0
+patch_pipeline = [cut, dict(type="RandomFrame"), dict(type="RandomSurface", wear="@wear")]
 curve = dict(type="FittedCurves")
 background = dict(type="TextureBackground")
 # The least contrast of synthetic curves, as a share of the traced ones'.
 faintest = 0.8
 synthesizer = dict(type="FittedRenderer", contrast=["@faintest", 1.6])
-# Labels are this many times as wide as the measured curves, plus `band` pixels on each side.
+# Labels are this many times as wide as the measured curves. `brush` is their least radius.
 width_scale = 1.12
-band = 0.0
-measurement = dict(width_scale="@width_scale", band="@band")
+brush = 0.0
+measurement = dict(width_scale="@width_scale", brush="@brush")
 bank_side = 256
 backgrounds = dict(count=40)
 curves = dict(count=120)
@@ -67,7 +70,7 @@ coarse = dict(
     train_dataloader=dict(
         batch_size=8, dataset=dict(patches, sources=["@offline", traced], shares=[1, 1])
     ),
-    train_cfg=dict(type="StepLoop", max_iters=800),
+    train_cfg=dict(type="StepLoop", max_iters=1500),
     scale="@scale",
 )
 pseudo_labels = dict(
@@ -79,14 +82,21 @@ pseudo_labels = dict(
     flips=True,
 )
 
-init_from = "@coarse"
-train_dataloader = dict(
-    batch_size=8,
-    dataset=dict(
-        patches,
-        sources=["@offline", traced, dict(type="Bank", folder="@pseudo_labels")],
-        shares=[2, 2, 3],
-    ),
+
+def self_training(labels, patches=patches, traced=traced):
+    sources = ["@offline", traced, dict(type="Bank", folder=labels)]
+    return dict(batch_size=8, dataset=dict(patches, sources=sources, shares=[2, 2, 3]))
+
+
+refined = dict(
+    coarse,
+    init_from="@coarse",
+    train_dataloader=self_training("@pseudo_labels"),
+    train_cfg=dict(type="StepLoop", max_iters=2000),
 )
-train_cfg = dict(type="StepLoop", max_iters=3300)
-del cut, jitter, patches, traced
+refined_labels = dict(pseudo_labels, model="@refined")
+
+init_from = "@refined"
+train_dataloader = self_training("@refined_labels")
+train_cfg = dict(type="StepLoop", max_iters=3000)
+del cut, jitter, patches, traced, self_training

@@ -48,9 +48,14 @@ class Measure(Stage):
     """`Measurements`, and the traced images labelled by their snapped, widened traces."""
 
     def __init__(
-        self, skeletons: str, width_scale: float = 1.0, band: float = 0.0, zoom: float = 1.0
+        self, skeletons: str, width_scale: float = 1.0, brush: float = 0.0, zoom: float = 1.0
     ) -> None:
-        self.skeletons, self.width_scale, self.band, self.zoom = skeletons, width_scale, band, zoom
+        self.skeletons, self.width_scale, self.brush, self.zoom = (
+            skeletons,
+            width_scale,
+            brush,
+            zoom,
+        )
 
     def build(self, job: Job) -> None:
         if not is_main_process():
@@ -58,7 +63,7 @@ class Measure(Stage):
         samples = list(Bank(self.skeletons))
         snapped = [snap_trace(sample["image"], sample["skeleton"]) for sample in samples]
         area = sum(int(field_of_view(sample["image"]).sum()) for sample in samples)
-        measured = measure(snapped, area, self.width_scale, self.band * self.zoom)
+        measured = measure(snapped, area, self.width_scale, self.brush * self.zoom)
         for index, (sample, trace) in enumerate(zip(samples, snapped, strict=True)):
             Bank.write(job.folder, index, sample | dict(label=measured.label(trace.curves)))
         measured.save(job.folder)
