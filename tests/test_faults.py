@@ -44,7 +44,7 @@ RECIPES = {
         **every_step("segmenter"),
     },
     "fit": FAST | every_step("guide", "coarse", "segmenter"),
-    "yolo_fast": FAST | every_step("guide", "coarse", "segmenter"),
+    "yolo_fast": FAST | every_step("guide", "coarse", "refined", "segmenter"),
     "yolo_fine": FINE
     | every_step("inpainter", "translator", "coarse", "segmenter")
     | {f"{stage}.train_cfg.max_iters": 8 for stage in ("inpainter", "translator", "coarse")},

@@ -117,6 +117,8 @@ def test_keys_follow_the_content_of_files_and_not_their_place(drive, tmp_path, m
     (images / "26_training.tif").write_bytes((images / "27_training.tif").read_bytes())
     assert {name for name, key in keys().items() if key != before[name]} == {
         "pseudo_labels",
+        "refined",
+        "refined_labels",
         "segmenter",
         "agreement",
     }

@@ -25,6 +25,7 @@ USUAL = {
     "startup": (TARGETS, "commands.startup"),
     "odos": (TARGETS, "odos.odos"),
     "growth": (TARGETS, "growth.growth"),
+    "fit-training": (TARGETS, "segmenter.fit_network"),
     "training": (TARGETS, "segmenter.training", "config", "compile"),
     "pixels": (SCALING, "scaling.pixels"),
     "images": (SCALING, "scaling.images"),

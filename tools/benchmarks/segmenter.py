@@ -11,6 +11,7 @@ from plain_steps import dice_cross_entropy, update
 from timing import Row, Timer, duration, faster
 from torch.nn import functional as F
 
+from curvtool.apis.fit import CONFIG as FIT_CONFIG
 from curvtool.apis.train import make_plan
 from curvtool.device import default_device
 from curvtool.images import to_float
@@ -65,7 +66,16 @@ def _plain_seconds(bench: Bench) -> float:
 
 
 def training(bench: Bench, config: str, compile: bool) -> Iterator[Row]:
-    overrides = {"train_cfg.max_iters": STEPS, "segmenter.compile": compile}
+    return _timed(bench, f"`{config}`", config, {"segmenter.compile": compile})
+
+
+def fit_network(bench: Bench) -> Iterator[Row]:
+    widths = load_config(FIT_CONFIG)["model"]["network"]["widths"]
+    return _timed(bench, "`fit`'s network", "drive/yolo_fast", {"model.network.widths": widths})
+
+
+def _timed(bench: Bench, subject: str, config: str, options: dict[str, Any]) -> Iterator[Row]:
+    overrides = options | {"train_cfg.max_iters": STEPS}
     for name, entry in load_config(config).items():
         if isinstance(entry, dict) and isinstance(entry.get("train_cfg"), dict):
             overrides[f"{name}.train_cfg.max_iters"] = WARM_UP  # The stages before are not timed.
@@ -80,11 +90,11 @@ def training(bench: Bench, config: str, compile: bool) -> Iterator[Row]:
     step = float(np.mean(np.diff(watch.ends[WARM_UP:])))
     preparing = np.mean(np.subtract(watch.ready[WARM_UP + 1 :], watch.ends[WARM_UP:-1]))
     count, side = stage.loader["batch_size"], stage.loader["dataset"]["size"]
-    work, ours = f"Train `{config}` on a million pixels", step * 1e6 / (count * side**2)
+    work, ours = f"Train {subject} on a million pixels", step * 1e6 / (count * side**2)
     yield faster(work, ours, "the paper's U-Net, plain float32 loop", _plain_seconds(bench))
     whole, share = f"the step: {duration(step)}", f"{preparing / step:.1%}"
     yield Row("Load and augment its batch", duration(preparing), whole, share)
-    if not compile:
+    if not stage.compile:
         images = torch.rand(count, model.channels, side, side, device=default_device())
-        counted = operations(lambda: model(images).sum().backward())
-        bench.arithmetic[f"A step of `{config}`, {count} x {side} px"] = counted, step
+        counted = operations(lambda: model.train()(images).sum().backward())
+        bench.arithmetic[f"A step of {subject}, {count} x {side} px"] = counted, step
