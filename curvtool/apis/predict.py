@@ -155,7 +155,7 @@ def predict_files(
 
     outcome.empty.extend(path for path in paths if path in empty)
     if entries:
-        settings = f"threshold {cut:g}" + ", averaged over flips" * flips
+        settings = f"threshold {cut:g}" + ", averaged over flips" * (flips or predictor.model.flips)
         write_report(folder / REPORT, entries, f"{predictor.folder}, {settings}", outcome.failures)
     return outcome
 

@@ -27,7 +27,7 @@ class Segmentor(BaseModel):
         zoom: images are resized by this factor before prediction. Training data must already be.
         threshold: the probability above which a pixel is foreground.
         level_edges: how firmly prediction draws bright curves out to one level of brightness.
-        flips: whether prediction always averages over four mirror images.
+        flips: whether prediction always averages over four mirror images of the padded input.
         loss: one loss or a list, which is summed. A deeply supervised network's outputs all count.
         source_weights: a weight for each source of the batch, whose losses are then computed apart
             (equation 11 of YoloCurvSeg). By default the batch has one loss.
@@ -56,6 +56,8 @@ class Segmentor(BaseModel):
             raise InputError(f"zoom={zoom}, channels={channels}: need above 0 and to 8; 1 or 3")
         if not 0 <= level_edges < math.inf:
             raise InputError(f"level_edges={level_edges}: must be a number from 0 up")
+        if not isinstance(flips, bool):
+            raise InputError(f"flips={flips!r}: must be true or false, without quotes")
         preprocessor = preprocessor or dict(type="Standardize")
         self.preprocessor = MODELS.build(preprocessor, default_args=dict(in_channels=channels))
         features = dict(in_channels=self.preprocessor.out_channels + self.extra_channels)

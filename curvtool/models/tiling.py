@@ -97,7 +97,7 @@ def mean_probability(model: Callable[[Tensor], Tensor], image: Tensor, flips: bo
     if not flips:
         return total
     for axes in ([2], [3], [2, 3]):
-        total += model(image.flip(axes)).sigmoid().flip(axes)
+        total = total + model(image.flip(axes)).sigmoid().flip(axes)
     return total / 4
 
 

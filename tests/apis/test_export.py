@@ -75,9 +75,10 @@ def assert_same(predictor, image, mask, probability):
     assert differs.mean() < 1e-3  # Only pixels that lie on the threshold itself.
 
 
-def test_onnx_runtime_alone_gives_the_same_masks_at_any_size_and_depth():
+@pytest.mark.parametrize("flips", [False, True])
+def test_onnx_runtime_alone_gives_the_same_masks_at_any_size_and_depth(flips):
     network = dict(type="UNet", widths=(4, 4), dropout=())
-    extras = dict(zoom=0.707, level_edges=1, flips=True)
+    extras = dict(zoom=0.707, level_edges=1, flips=flips)
     predictor = save(network, preprocessor=dict(type="LocalContrast"), **extras)
     assert main(["export", "model", "-o", "model.onnx"]) == 0
     images = dict(

@@ -94,7 +94,7 @@ def test_a_saved_model_averages_over_mirror_images_once_and_trains_on_one(tmp_pa
         save_model(model, tmp_path / name)
     plain, mirrored = (curvtool.load(tmp_path / n, float32=True) for n in ("plain", "mirrored"))
 
-    image, passes = drawn()[0], []
+    image, passes = drawn()[0], []  # It needs no padding, which one mirrors and the other not.
     expected = plain.probability(image, flips=True)
     assert not np.allclose(plain.probability(image), expected, atol=1e-4)
     mirrored.model.network.register_forward_hook(lambda *_: passes.append(1))

@@ -136,6 +136,7 @@ def test_a_damaged_description_gets_one_line_that_quotes_none_of_it(model, text)
         dict(network=dict(type="UNet", widths=[-4, 8])),
         dict(network=dict(type="Standardize")),
         dict(threshold="half"),
+        dict(flips="false"),
         dict(zoom=float("nan")),
     ],
 )

@@ -116,6 +116,7 @@ def test_no_stage_but_the_simulator_opens_a_full_mask(
         "planning": images | {"25_manual1.gif"},
         "skeletons": {"25_training.tif", "25_manual1.gif"},
         "pseudo_labels": images,
+        **({"refined_labels": images} if settings is FAST else {}),
     }
 
 

@@ -1,5 +1,5 @@
 # Our recipe, and that of `curvtool fit`: measure the trace, render, let a guide turn the trace
-# into a mask, train, then self-train.
+# into a mask, train, then self-train twice.
 _base_ = ["./synthesis.py", "./small_unet.py"]
 
 jitter = dict(type="ColourJitter", gamma=0.6, noise=0.015)
