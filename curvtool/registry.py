@@ -33,3 +33,6 @@ LOOPS = _registry("loop", "engine.loop", parent=root.LOOPS)
 OPTIMIZERS = _registry("optimizer", "engine.muon", "engine.optim", parent=root.OPTIMIZERS)
 OPTIM_WRAPPERS = _registry("optim_wrapper", "engine.optim", parent=root.OPTIM_WRAPPERS)
 PARAM_SCHEDULERS = _registry("parameter scheduler", "engine.optim", parent=root.PARAM_SCHEDULERS)
+# Empty, but MMEngine warns whenever it trains in a scope that lacks them.
+OPTIM_WRAPPER_CONSTRUCTORS = _registry("constructor", parent=root.OPTIM_WRAPPER_CONSTRUCTORS)
+VISBACKENDS = _registry("vis_backend", parent=root.VISBACKENDS)

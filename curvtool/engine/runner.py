@@ -92,6 +92,7 @@ class CurveRunner(Runner):
         logger.handlers = [h for h in logger.handlers if isinstance(h, logging.FileHandler)]
         for handler in logger.handlers:  # MMEngine keeps every logger, and its file, for good.
             self.cleanup.callback(handler.close)
+            self.cleanup.callback(logger.removeHandler, handler)
         logger.addHandler(logging.NullHandler())
         return logger
 

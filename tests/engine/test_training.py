@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 
 import pytest
 import torch
@@ -55,6 +56,14 @@ def test_a_stopped_run_resumes_at_its_step_and_ends_with_the_same_weights(
     monkeypatch.delenv("FAULT")
     assert train(tmp_path / "second") == unbroken
     assert steps_seen(tmp_path / "second") == [4, 5, 6]
+
+
+def test_a_runs_log_has_no_warning_and_takes_no_lines_afterwards(drive, tmp_path):
+    train(tmp_path / "run")
+    assert "WARNING" not in (tmp_path / "run/logs/segmenter.log").read_text()
+    shutil.rmtree(tmp_path / "run")
+    MMLogger.get_current_instance().warning("from other code")
+    assert not (tmp_path / "run").exists()
 
 
 def test_ctrl_c_leaves_a_partial_model_that_is_not_cached(unbroken, tmp_path, monkeypatch, cache):
