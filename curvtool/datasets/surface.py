@@ -3,6 +3,7 @@
 import numpy as np
 from mmcv.transforms import BaseTransform
 
+from curvtool.errors import InputError
 from curvtool.geometry import blur, smooth_noise
 from curvtool.registry import TRANSFORMS
 
@@ -48,6 +49,8 @@ class RandomSurface(BaseTransform):
     """
 
     def __init__(self, prob: float = 0.5, wear: float = 0.0) -> None:
+        if not 0 <= wear <= 1:
+            raise InputError(f"wear={wear}: must be from 0 to 1")
         self.prob, self.wear = prob, wear
 
     def transform(self, results: dict) -> dict:

@@ -6,6 +6,7 @@ from curvtool.datasets.sources import Bank
 from curvtool.datasets.surface import RandomSurface
 from curvtool.datasets.transforms import RandomFrame, RandomPatch
 from curvtool.engine.loop import stack_patches
+from curvtool.errors import InputError
 from curvtool.registry import DATASETS, MODELS
 from tests.toy import drawn
 
@@ -106,6 +107,11 @@ def test_only_a_worn_surface_gets_marks_that_are_stronger_than_its_curves():
     plain, worn = ([np.ptp(one[:, :24]) for one in surfaces(wear=wear)] for wear in (0, 1))
     assert 0.02 < max(plain) < 0.2 and max(worn) > 0.4
     assert all((one == 1).all() for one in surfaces(prob=0))
+
+
+def test_wear_beyond_1_is_refused():
+    with pytest.raises(InputError, match="wear=5"):
+        RandomSurface(wear=5)
 
 
 def test_a_surface_is_sometimes_blurred_and_sometimes_sharpened():
