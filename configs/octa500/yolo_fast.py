@@ -1,7 +1,6 @@
 _base_ = ["../_base_/datasets/octa500.py", "../_base_/methods/yolo_fast.py"]
 width_scale = 1.0
 brush = 0.8
-threshold = 0.5
 level_edges = 5.0
 # One device made all the images, so their brightness varies little.
 model = dict(

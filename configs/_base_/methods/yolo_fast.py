@@ -11,7 +11,7 @@ model = dict(
     level_edges="@level_edges",
     flips=True,
 )
-# For smooth dark curves. Bright or ragged ones take 0.5.
+# The probability above which a pixel is foreground.
 threshold = 0.6
 # How firmly bright curves are drawn out to one level of brightness.
 level_edges = 0.0
