@@ -9,6 +9,7 @@ _changes = {
     "edges not levelled": {"level_edges": 0},
     "synthetic images for the guide only": {_coarse: [0, 1], _fine: [0, 2, 3]},
     "no unlabelled images": {_fine: [1, 1, 0]},
+    "the traced image alone": {_coarse: [0, 1], _fine: [0, 1, 0]},
     "no frames": {"patch_pipeline.1.prob": 0},
     "no mottle, blur or sharpening": {"patch_pipeline.2.prob": 0},
     "hard pseudo-labels": {"pseudo_labels": _hard},
