@@ -1,6 +1,7 @@
 """The one image reader and writer: what decoded pixels mean, as images and as masks."""
 
 import gzip
+import io
 import math
 import warnings
 from functools import reduce
@@ -31,6 +32,12 @@ ORIENTATION = ExifTags.Base.Orientation
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
+class _Unpacked(gzip.GzipFile):
+    def fileno(self) -> int:
+        # Or Pillow takes the packed file's length for that of its content, and stops reading there.
+        raise io.UnsupportedOperation("fileno")
+
+
 def decode(path: PathLike) -> np.ndarray:
     """The pixels as a viewer shows them: height x width x (1 to 4), in the file's own type."""
     path = Path(path)
@@ -44,7 +51,7 @@ def decode(path: PathLike) -> np.ndarray:
             if start in (b"II", b"MM"):
                 pixels, orientation = _decode_tiff(file, path)
             elif start == b"\x1f\x8b":
-                with gzip.open(file) as unpacked:
+                with _Unpacked(fileobj=file) as unpacked:
                     pixels, orientation = _decode_other(unpacked, path, ("PPM",))
             else:
                 pixels, orientation = _decode_other(file, path, PILLOW_FORMATS)
