@@ -3,10 +3,7 @@ width_scale = 1.0
 brush = 0.8
 level_edges = 5.0
 # One device made all the images, so their brightness varies little.
-model = dict(
-    data_preprocessor=dict(
-        transforms=[dict(type="ColourJitter", gamma=0.15, brightness=0.1, noise=0.015)]
-    )
-)
+jitter = dict(type="ColourJitter", gamma=0.15, brightness=0.1, noise=0.015)
+model = dict(data_preprocessor=dict(transforms=["@jitter"]))
 refined = dict(train_cfg=dict(max_iters=1000))
 train_cfg = dict(max_iters=1500)

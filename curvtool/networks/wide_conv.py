@@ -23,8 +23,8 @@ def _biased(rows: Tensor, bias: Tensor | None) -> Tensor:
     return rows if bias is None else rows + bias.to(rows.dtype)
 
 
-def side_by_side(x: Tensor, *convs: "WideConv") -> list[Tensor]:
-    """The outputs of layers with one geometry, which need only one copy of the windows."""
+def side_by_side(x: Tensor, *convs: Any) -> list[Tensor]:
+    """The outputs of `WideConv`s with one geometry, which need only one copy of the windows."""
     geometry = _geometry(convs[0])
     (count, channels, *sides), places = x.shape, geometry.side**2
     if not suits_products(x, channels * places / geometry.stride**2):

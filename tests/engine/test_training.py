@@ -1,3 +1,4 @@
+import logging
 import os
 import re
 import shutil
@@ -180,10 +181,11 @@ def test_models_and_optimizers_are_built_whatever_scope_another_library_has_set(
         assert plan.steps["segmenter"].stage.expected_seconds() > 0
 
 
-def test_a_run_leaves_no_log_open(drive, tmp_path):
+def test_a_run_leaves_no_log_open(drive, tmp_path, monkeypatch):
+    writers = set()
+    monkeypatch.setattr(logging.FileHandler, "flush", lambda handler: writers.add(handler))
     curvtool.train("drive/unet_supervised", tmp_path, SETTINGS)
-    handlers = [h for log in MMLogger._instance_dict.values() for h in log.handlers]
-    ours = [h for h in handlers if getattr(h, "baseFilename", "").startswith(str(tmp_path))]
+    ours = [handler for handler in writers if handler.baseFilename.startswith(str(tmp_path))]
     assert len(ours) == 2 and all(handler.stream is None for handler in ours)
 
 
