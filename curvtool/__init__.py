@@ -17,7 +17,7 @@ _PUBLIC = {
     "train": "curvtool.apis.train",
     "test": "curvtool.apis.test",
     "table": "curvtool.tables.api",
-    "load": "curvtool.models.predictor",
+    "load": "curvtool.inference.predictor",
     "odos": "curvtool.apis.odos",
     "InputError": "curvtool.errors",
 }

@@ -6,11 +6,11 @@ from skimage.morphology import skeletonize
 
 from curvtool.curves.regions import Region
 from curvtool.curves.shapes import Curves
-from curvtool.geometry import dilate
-from curvtool.models.store import save_model
+from curvtool.imaging.geometry import dilate
+from curvtool.inference.store import save_model
 from curvtool.pipeline.config import load_config
 from curvtool.registry import BACKGROUNDS, CURVES, MODELS, SYNTHESIZERS
-from curvtool.skeletons.measure import measure
+from curvtool.skeletons.pooling import measure
 from curvtool.skeletons.snap import snap_trace
 from curvtool.synthesis.quality import alignment, patch_distance
 from tests.toy import drawn

@@ -20,8 +20,8 @@ import tifffile
 from skimage.morphology import skeletonize
 
 from curvtool.cli.main import main
-from curvtool.files import TEMPORARY, digest
-from curvtool.images import write_image
+from curvtool.imaging.images import write_image
+from curvtool.utils.files import TEMPORARY, digest
 from tests import processes
 from tests.processes import KILLED, Command, launch
 from tests.toy import FAST, FINE, as_options, drawn

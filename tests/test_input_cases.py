@@ -20,8 +20,8 @@ import curvtool
 from curvtool.apis.train import make_plan
 from curvtool.cli.main import main
 from curvtool.datasets.sources import Bank
-from curvtool.geometry import field_of_view
-from curvtool.images import decode, read_mask, to_uint8, write_image
+from curvtool.imaging.geometry import field_of_view
+from curvtool.imaging.images import decode, read_mask, to_uint8, write_image
 from curvtool.networks.ffc import FFCGenerator
 from curvtool.registry import BACKGROUNDS, MODELS
 from tests.toy import FAST, PAPER, as_options, dice, drawn, without, write_drive

@@ -18,10 +18,10 @@ from curvtool.curves.growth import grow
 from curvtool.curves.shapes import Curves
 from curvtool.errors import InputError
 from curvtool.evaluation.scores import score
-from curvtool.images import decode, read_image, read_mask
+from curvtool.imaging.images import decode, read_image, read_mask
+from curvtool.imaging.pairing import output_names, pair
+from curvtool.inference.tiling import blend_tiles, predict_probability, tiles
 from curvtool.models.segmentor import Segmentor
-from curvtool.models.tiling import blend_tiles, predict_probability, tiles
-from curvtool.pairing import output_names, pair
 from curvtool.skeletons.read import read_skeleton
 
 

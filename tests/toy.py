@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from curvtool.geometry import blur
-from curvtool.images import write_image
+from curvtool.imaging.geometry import blur
+from curvtool.imaging.images import write_image
 
 
 def drawn(seed=0, shape=(96, 88), bright=False, channels=3, width=3):

@@ -8,8 +8,8 @@ from skimage.morphology import remove_small_objects
 
 import curvtool
 from curvtool.apis.demo import TRACE, photograph
-from curvtool.geometry import dilate, field_of_view
-from curvtool.images import read_image, write_image
+from curvtool.imaging.geometry import dilate, field_of_view
+from curvtool.imaging.images import read_image, write_image
 from curvtool.skeletons.simulate import noisy_skeleton
 
 image = read_image(photograph())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from curvtool.images import read_mask, write_image
+from curvtool.imaging.images import read_mask, write_image
 from curvtool.skeletons.simulate import noisy_skeleton
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ import numpy as np
 
 from curvtool.annotate.trace import Trace
 from curvtool.errors import CurvtoolError, InputError
-from curvtool.images import read_mask
-from curvtool.pairing import list_masks
+from curvtool.imaging.images import read_mask
+from curvtool.imaging.pairing import list_masks
 
 # In the model's folder: the trace as it was when the fit began, so that drawing can go on.
 # It also marks the folder as one that the page may fit into again.

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from skimage.graph import route_through_array
 
-from curvtool.geometry import blur
-from curvtool.images import to_channels, to_float, value_range
-from curvtool.pictures import shrunk
+from curvtool.imaging.geometry import blur
+from curvtool.imaging.images import to_channels, to_float, value_range
+from curvtool.imaging.pictures import shrunk
 
 Polarity = Literal["auto", "dark", "bright"]
 SIGMAS = (1.0, 1.6, 2.5, 4.0, 6.5)

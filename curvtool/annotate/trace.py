@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from curvtool.errors import InputError
-from curvtool.files import atomic
-from curvtool.images import decode, size_text
+from curvtool.imaging.images import decode, size_text
 from curvtool.skeletons.read import read_skeleton
+from curvtool.utils.files import atomic
 
 # In the PNG's "Software" field. Image editors drop or replace it, so it marks an untouched file.
 SOFTWARE = "curvtool annotate"

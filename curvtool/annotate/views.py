@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 from curvtool.errors import InputError
-from curvtool.geometry import resize
-from curvtool.images import sample_grid, to_float, to_uint8, value_range
+from curvtool.imaging.geometry import resize
+from curvtool.imaging.images import sample_grid, to_float, to_uint8, value_range
 
 MAX_VIEW_PIXELS = 50_000_000
 

@@ -12,9 +12,9 @@ from curvtool.annotate.ridge import Follower, Polarity
 from curvtool.annotate.trace import Trace
 from curvtool.annotate.views import Photograph, Region, mask_picture
 from curvtool.errors import InputError
-from curvtool.images import read_pixels
-from curvtool.pairing import is_annotation, list_images, stem
-from curvtool.pictures import GREEN
+from curvtool.imaging.images import read_pixels
+from curvtool.imaging.pairing import is_annotation, list_images, stem
+from curvtool.imaging.pictures import GREEN
 
 BLUE = (0, 170, 255)
 MAX_COORDINATE = 10**6

@@ -7,13 +7,13 @@ from typing import Any
 from curvtool.apis.work_dir import claim, default_work_dir
 from curvtool.datasets.sources import Bank, MissingLabelsError, Source
 from curvtool.errors import InputError
-from curvtool.files import PathLike
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.execute import check_inputs, execute, reserved
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.banks import EXTRACTED
 from curvtool.registry import DATASETS
 from curvtool.synthesis.quality import alignment, patch_distance
+from curvtool.utils.files import PathLike
 
 MAX_IMAGES = 200
 
@@ -42,7 +42,7 @@ def analyze(
     weights: PathLike | None = None,
 ) -> dict:
     """Builds the synthetic set if it is missing, and writes to `<work_dir>/analysis`."""
-    from curvtool import analysis
+    from curvtool.evaluation import analysis
 
     plan = Plan(load_config(config, overrides))
     if "synthetic" not in plan.config:

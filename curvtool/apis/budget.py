@@ -5,11 +5,11 @@ import platform
 
 import torch
 
-from curvtool.cache import SPEEDS, cache_root
-from curvtool.device import default_device
-from curvtool.files import read_json, write_json
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.training import Train
+from curvtool.utils.cache import SPEEDS, cache_root
+from curvtool.utils.device import default_device
+from curvtool.utils.files import read_json, write_json
 
 # Of a fit's time, what is not training steps: starting, measuring, rendering and labelling.
 OVERHEAD_SECONDS = 20

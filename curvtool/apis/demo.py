@@ -8,11 +8,11 @@ from skimage import data
 
 from curvtool.apis.fit import RECORDS, fit
 from curvtool.apis.predict import predict_files
-from curvtool.console import say
 from curvtool.errors import InputError
-from curvtool.files import PathLike
-from curvtool.geometry import resize
-from curvtool.images import read_mask, write_image
+from curvtool.imaging.geometry import resize
+from curvtool.imaging.images import read_mask, write_image
+from curvtool.utils.console import say
+from curvtool.utils.files import PathLike
 
 TRACE = Path(str(files("curvtool") / "assets" / "retina_trace.png"))
 MARKER = "README.txt"

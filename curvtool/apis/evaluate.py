@@ -7,9 +7,9 @@ import numpy as np
 
 from curvtool.errors import InputError
 from curvtool.evaluation.scores import Scores, describe_protocol, score, summarize
-from curvtool.files import PathLike
-from curvtool.images import read_image, read_mask, size_text
-from curvtool.pairing import Pairing, list_images, list_masks, name_some, output_names, pair
+from curvtool.imaging.images import read_image, read_mask, size_text
+from curvtool.imaging.pairing import Pairing, list_images, list_masks, name_some, output_names, pair
+from curvtool.utils.files import PathLike
 
 
 def evaluate(predictions: PathLike, truth: PathLike, fov: PathLike | None = None) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from curvtool.errors import InputError
-from curvtool.files import PathLike, atomic
-from curvtool.geometry import smooth_noise, zoomed_shape
-from curvtool.models.predictor import Predictor, load
-from curvtool.models.tiling import TILE
+from curvtool.imaging.geometry import smooth_noise, zoomed_shape
+from curvtool.inference.predictor import Predictor, load
+from curvtool.inference.tiling import TILE
+from curvtool.utils.files import PathLike, atomic
 
 PACKAGES = ("onnx", "onnxruntime", "onnxscript")
 # After the zoom: neither is a multiple of 8, and the second takes more than one tile.
@@ -57,7 +57,7 @@ def export(
 def _serialize(predictor: Predictor, shape: tuple[int, int] | None) -> bytes:
     from onnx.helper import set_model_props
 
-    from curvtool.export.graph import build_graph
+    from curvtool.inference.onnx_graph import build_graph
 
     onnx = build_graph(predictor.model, shape)
     onnx.producer_name, onnx.producer_version = "curvtool", version("curvtool")

@@ -11,20 +11,20 @@ import tifffile
 
 from curvtool.apis.budget import scale_for_minutes
 from curvtool.apis.train import run_plan
-from curvtool.console import say, warn
 from curvtool.datasets.traces import TracedFiles
 from curvtool.errors import InputError
-from curvtool.files import PathLike
-from curvtool.images import read_image, read_pixels, write_image
-from curvtool.models import store
-from curvtool.models.predictor import Predictor, load
-from curvtool.pairing import is_annotation, is_label, list_images, name_some, pair
+from curvtool.imaging.images import read_image, read_pixels, write_image
+from curvtool.imaging.pairing import is_annotation, is_label, list_images, name_some, pair
+from curvtool.inference import store
+from curvtool.inference.predictor import Predictor, load
 from curvtool.pipeline.config import PACKAGED, load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.skeletons import settings
 from curvtool.skeletons.formats import TRACE_SUFFIXES
 from curvtool.skeletons.read import read_skeleton
 from curvtool.skeletons.snap import SnappedTrace, snap_trace
+from curvtool.utils.console import say, warn
+from curvtool.utils.files import PathLike
 
 Input = PathLike | np.ndarray
 CONFIG = PACKAGED / "_base_" / "fit.py"

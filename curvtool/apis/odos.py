@@ -13,8 +13,8 @@ from skimage.color import hsv2rgb
 
 from curvtool.errors import InputError
 from curvtool.features.odos import ODoS
-from curvtool.files import PathLike
-from curvtool.images import read_image, to_uint8, write_image
+from curvtool.imaging.images import read_image, to_uint8, write_image
+from curvtool.utils.files import PathLike
 
 ROWS, COLUMNS = 320, 768  # of a tile: the filter is fastest while its 25 planes stay in the cache
 PANEL = 1024  # about the longest side of a channel in the picture

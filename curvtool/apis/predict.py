@@ -16,16 +16,16 @@ import numpy as np
 import torch
 
 from curvtool.apis.report import Entry, confidence, describe, thumbnails, write_report
-from curvtool.console import progress
-from curvtool.device import sharing_threads
 from curvtool.errors import InputError
-from curvtool.files import PathLike
-from curvtool.heap import keeping_memory
-from curvtool.images import write_image
-from curvtool.models.predictor import Predictor
+from curvtool.imaging.images import write_image
+from curvtool.imaging.pairing import is_label, list_images, output_names
+from curvtool.imaging.pictures import overlay, shrunk
+from curvtool.inference.predictor import Predictor
 from curvtool.morphometry.units import PixelSize
-from curvtool.pairing import is_label, list_images, output_names
-from curvtool.pictures import overlay, shrunk
+from curvtool.utils.console import progress
+from curvtool.utils.device import sharing_threads
+from curvtool.utils.files import PathLike
+from curvtool.utils.heap import keeping_memory
 
 REPORT = "report.html"
 MAX_WORKERS = 4

@@ -10,11 +10,11 @@ import imagecodecs
 import jinja2
 import numpy as np
 
-from curvtool.files import atomic
-from curvtool.images import size_text
+from curvtool.imaging.images import size_text
+from curvtool.imaging.pictures import OPACITY, overlay, shrunk
 from curvtool.morphometry.measure import Morphology, Row
 from curvtool.morphometry.units import PixelSize
-from curvtool.pictures import OPACITY, overlay, shrunk
+from curvtool.utils.files import atomic
 
 PICTURE_SIDE = 720
 

@@ -7,20 +7,20 @@ from typing import Any
 from mmengine.dist import is_main_process
 
 from curvtool.apis.work_dir import claim, default_work_dir
-from curvtool.console import say, warn
 from curvtool.datasets.sources import MissingLabelsError
-from curvtool.device import default_device
 from curvtool.engine.hooks import SavePredictionsHook
 from curvtool.engine.ranks import wait_for_all
 from curvtool.engine.runner import CurveRunner, whole_image_loader
 from curvtool.errors import InputError
-from curvtool.evaluation.report import format_scores
-from curvtool.files import PathLike, digest, remove_leftovers, write_json
-from curvtool.models.predictor import Predictor
-from curvtool.models.store import WEIGHTS
+from curvtool.evaluation.summary import format_scores
+from curvtool.inference.predictor import Predictor
+from curvtool.inference.store import WEIGHTS
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.registry import DATASETS
+from curvtool.utils.console import say, warn
+from curvtool.utils.device import default_device
+from curvtool.utils.files import PathLike, digest, remove_leftovers, write_json
 
 
 def check_test_set(plan: Plan) -> tuple[dict, Any]:

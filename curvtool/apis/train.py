@@ -8,17 +8,17 @@ from typing import Any
 
 from mmengine.dist import is_main_process
 
-from curvtool import cache
 from curvtool.apis.test import check_test_set, score
 from curvtool.apis.work_dir import check_model_dir, claim, default_work_dir
-from curvtool.console import duration, say
 from curvtool.engine.ranks import wait_for_all
-from curvtool.files import PathLike, digest, remove_leftovers, write_json
-from curvtool.models import store
+from curvtool.inference import store
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.execute import check_inputs, execute, reserved
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.training import INTERRUPTED, Train
+from curvtool.utils import cache
+from curvtool.utils.console import duration, say
+from curvtool.utils.files import PathLike, digest, remove_leftovers, write_json
 
 
 def make_plan(config: PathLike, overrides: Mapping[str, Any] | None = None) -> Plan:

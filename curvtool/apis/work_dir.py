@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from curvtool.errors import InputError
-from curvtool.files import PathLike
-from curvtool.models import store
+from curvtool.inference import store
 from curvtool.pipeline.config import find_config
 from curvtool.pipeline.plan import Plan
+from curvtool.utils.files import PathLike
 
 MARKER = ".curvtool"
 OUTPUTS = (

@@ -6,7 +6,7 @@ from scipy import fft
 
 from curvtool.backgrounds.base import BackgroundExtractor
 from curvtool.errors import InputError
-from curvtool.images import to_float, to_uint8
+from curvtool.imaging.images import to_float, to_uint8
 from curvtool.registry import BACKGROUNDS
 
 

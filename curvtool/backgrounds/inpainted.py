@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from curvtool.backgrounds.base import BackgroundExtractor
-from curvtool.device import default_device
-from curvtool.geometry import dilate, field_of_view
-from curvtool.models.store import load_model
+from curvtool.imaging.geometry import dilate, field_of_view
+from curvtool.inference.store import load_model
 from curvtool.registry import BACKGROUNDS
+from curvtool.utils.device import default_device
 
 
 @BACKGROUNDS.register_module()

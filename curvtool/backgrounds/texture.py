@@ -3,8 +3,8 @@
 import numpy as np
 
 from curvtool.backgrounds.base import BackgroundExtractor
-from curvtool.filling import texture_fill
-from curvtool.geometry import field_of_view
+from curvtool.imaging.filling import texture_fill
+from curvtool.imaging.geometry import field_of_view
 from curvtool.registry import BACKGROUNDS
 from curvtool.skeletons.snap import snap_trace
 

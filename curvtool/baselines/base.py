@@ -12,8 +12,8 @@ from mmengine.model import BaseModel
 from torch import Tensor
 
 from curvtool.errors import InputError
+from curvtool.inference.store import load_weights
 from curvtool.models.segmentor import Segmentor
-from curvtool.models.store import load_weights
 from curvtool.networks.unet import UNet
 from curvtool.pipeline.stage import Job
 from curvtool.pipeline.stages.training import Train

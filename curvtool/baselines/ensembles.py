@@ -13,8 +13,8 @@ from curvtool.baselines.base import Baseline, Losses, check_share
 from curvtool.datasets.sources import Bank, Sample
 from curvtool.engine.ranks import share
 from curvtool.errors import InputError
+from curvtool.inference.tiling import predict_probability
 from curvtool.losses.masked import masked_mean
-from curvtool.models.tiling import predict_probability
 from curvtool.registry import DATASETS, MODELS
 
 

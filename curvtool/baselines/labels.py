@@ -14,7 +14,7 @@ from skimage.morphology import skeletonize
 from curvtool.datasets.sources import Bank, FileSource, LabelledImages, Sample
 from curvtool.datasets.traces import BenchmarkTraces
 from curvtool.errors import InputError
-from curvtool.geometry import dilate
+from curvtool.imaging.geometry import dilate
 from curvtool.registry import DATASETS
 
 

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     from curvtool.annotate.fitting import DESCRIPTION
     from curvtool.annotate.server import Server
     from curvtool.annotate.workspace import Workspace
-    from curvtool.console import say
+    from curvtool.utils.console import say
 
     fit_options = [f"--cfg-options={option}" for option in args.cfg_options]
     fit_options += [f"--minutes={args.minutes}"] if args.minutes else []

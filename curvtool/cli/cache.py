@@ -8,7 +8,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from curvtool import cache
+    from curvtool.utils import cache
 
     if args.action == "clear":
         deleted, kept = cache.clear()

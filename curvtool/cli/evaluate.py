@@ -26,9 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from curvtool.apis.evaluate import evaluate
     from curvtool.errors import InputError
-    from curvtool.evaluation.report import format_scores
-    from curvtool.files import write_json
-    from curvtool.pairing import name_some
+    from curvtool.evaluation.summary import format_scores
+    from curvtool.imaging.pairing import name_some
+    from curvtool.utils.files import write_json
 
     if args.json and args.json.is_dir():
         raise InputError(f"{args.json}: is a folder; --json takes a file")
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _is_free(path: Path) -> bool:
     """Whether the path is unused, or holds only what this command wrote before."""
-    from curvtool.files import read_json
+    from curvtool.utils.files import read_json
 
     if not path.exists() or not path.stat().st_size:
         return True

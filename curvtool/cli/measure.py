@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from curvtool.errors import InputError
     from curvtool.morphometry.units import PixelSize
-    from curvtool.spreadsheet import write_csv
+    from curvtool.utils.spreadsheet import write_csv
 
     # Refusals come before the slow imports.
     PixelSize.parse(args.pixel_size)
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     if args.branches and args.branches.resolve() == args.output.resolve():
         raise InputError(f"{args.branches}: is given for both tables")
 
-    from curvtool.apis.measure import measure
+    from curvtool.apis.morphometry import measure
 
     result = measure(args.masks, args.pixel_size, per_branch=bool(args.branches))
     for level, lines in (("warning", result.warnings), ("error", result.failures)):

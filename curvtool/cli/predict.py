@@ -24,9 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from curvtool.apis.predict import REPORT, predict_files
-    from curvtool.console import say, warn
-    from curvtool.models.predictor import load
-    from curvtool.pairing import name_some
+    from curvtool.imaging.pairing import name_some
+    from curvtool.inference.predictor import load
+    from curvtool.utils.console import say, warn
 
     options.import_plugins(args)
     predictor = load(args.model, float32=args.float32)

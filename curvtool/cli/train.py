@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from curvtool.apis.train import make_plan, train
-    from curvtool.console import say
     from curvtool.engine.ranks import launched
+    from curvtool.utils.console import say
 
     with launched(args.launcher):
         if args.dry_run:

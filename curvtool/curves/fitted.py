@@ -7,7 +7,7 @@ import numpy as np
 from curvtool.curves.growth import grow
 from curvtool.curves.measurements import QUANTILES, Measurements
 from curvtool.curves.shapes import Curves
-from curvtool.geometry import smooth_noise, values_at
+from curvtool.imaging.geometry import smooth_noise, values_at
 from curvtool.registry import CURVES
 
 # The largest deviation of log radius along a branch.

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from curvtool.curves.shapes import Curves
-from curvtool.files import PathLike, read_json, write_json
+from curvtool.utils.files import PathLike, read_json, write_json
 
 QUANTILES = np.linspace(0.01, 0.99, 25)
 FILE = "measurements.json"

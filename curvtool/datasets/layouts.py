@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from curvtool.errors import InputError
-from curvtool.pairing import list_images, output_names, pair, stem
+from curvtool.imaging.pairing import list_images, output_names, pair, stem
 from curvtool.registry import DATASETS
 
 

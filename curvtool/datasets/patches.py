@@ -9,7 +9,7 @@ from torch.utils.data import Dataset
 
 from curvtool.datasets.sources import Sample, Source
 from curvtool.errors import InputError
-from curvtool.images import to_channels
+from curvtool.imaging.images import to_channels
 from curvtool.registry import DATASETS, TRANSFORMS
 
 MEMORY_BYTES = 2**30

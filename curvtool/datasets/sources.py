@@ -15,11 +15,11 @@ from torch.utils.data import Dataset
 
 from curvtool.datasets.layouts import Case, Layout
 from curvtool.errors import InputError
-from curvtool.files import atomic
-from curvtool.geometry import dilate, resize, zoomed_shape
-from curvtool.images import read_image, read_mask, size_text
-from curvtool.pairing import output_names
+from curvtool.imaging.geometry import dilate, resize, zoomed_shape
+from curvtool.imaging.images import read_image, read_mask, size_text
+from curvtool.imaging.pairing import output_names
 from curvtool.registry import DATASETS
+from curvtool.utils.files import atomic
 
 Sample = dict[str, Any]
 

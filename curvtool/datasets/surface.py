@@ -4,7 +4,7 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 
 from curvtool.errors import InputError
-from curvtool.geometry import blur, smooth_noise
+from curvtool.imaging.geometry import blur, smooth_noise
 from curvtool.registry import TRANSFORMS
 
 

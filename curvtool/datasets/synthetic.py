@@ -6,7 +6,7 @@ import numpy as np
 
 from curvtool.curves.shapes import Curves
 from curvtool.datasets.sources import Bank, Sample, Source
-from curvtool.geometry import random_window
+from curvtool.imaging.geometry import random_window
 from curvtool.registry import DATASETS, SYNTHESIZERS
 from curvtool.synthesis.learned import curve_channel
 

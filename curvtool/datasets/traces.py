@@ -11,7 +11,7 @@ from skimage.morphology import skeletonize
 from curvtool.datasets.layouts import Layout
 from curvtool.datasets.sources import FileSource, Sample, read_sized_mask, zoomed
 from curvtool.errors import InputError
-from curvtool.images import read_image, read_mask
+from curvtool.imaging.images import read_image, read_mask
 from curvtool.registry import DATASETS
 from curvtool.skeletons.read import read_skeleton
 from curvtool.skeletons.simulate import JITTER, erase_branches, noisy_skeleton, rescale

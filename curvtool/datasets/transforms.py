@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 
-from curvtool.geometry import dilate, random_corner
+from curvtool.imaging.geometry import dilate, random_corner
 from curvtool.registry import TRANSFORMS
 from curvtool.skeletons.simulate import noisy_skeleton
 

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from curvtool.errors import InputError
-from curvtool.files import write_bytes
-from curvtool.models.store import load_plain_state, plain_state
+from curvtool.inference.store import load_plain_state, plain_state
+from curvtool.utils.files import write_bytes
 
 
 def _schedulers(runner: Any) -> list:

@@ -13,11 +13,11 @@ from mmengine.dist import get_world_size, is_main_process
 from mmengine.hooks import Hook
 from mmengine.optim import OptimWrapperDict
 
-from curvtool.console import progress
 from curvtool.engine.checkpoints import save_checkpoint
 from curvtool.errors import TrainingError
-from curvtool.pictures import write_prediction
+from curvtool.imaging.pictures import write_prediction
 from curvtool.registry import HOOKS
+from curvtool.utils.console import progress
 
 
 def _has_updated(optimizers: Any) -> bool:

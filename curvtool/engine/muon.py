@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from curvtool.device import has_bfloat16
 from curvtool.registry import OPTIMIZERS
+from curvtool.utils.device import has_bfloat16
 
 MIN_SIDE = 16
 # The published odd polynomial, five rounds of which take all singular values close to 1.

@@ -10,8 +10,8 @@ from mmengine.registry import DefaultScope
 from torch import channels_last, nn
 from torch.optim import Adam, Optimizer
 
-from curvtool.device import autocast
 from curvtool.registry import OPTIM_WRAPPERS, OPTIMIZERS, PARAM_SCHEDULERS
+from curvtool.utils.device import autocast
 
 
 @OPTIM_WRAPPERS.register_module()

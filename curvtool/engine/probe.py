@@ -5,9 +5,9 @@ import time
 
 import torch
 
-from curvtool.device import default_device
 from curvtool.engine.optim import build_optimizers
 from curvtool.registry import MODELS
+from curvtool.utils.device import default_device
 
 CPU_PIXELS = 120_000
 

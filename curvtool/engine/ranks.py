@@ -10,8 +10,8 @@ import torch
 import torch.distributed as dist
 from mmengine.dist import get_rank, get_world_size
 
-from curvtool.device import default_device
 from curvtool.errors import InputError
+from curvtool.utils.device import default_device
 
 T = TypeVar("T")
 # Ranks wait here while one of them builds a stage or holds a lock; NCCL gives up in ten minutes.

@@ -19,12 +19,12 @@ from mmengine.model import (
 from mmengine.runner import Runner
 from torch import nn
 
-from curvtool.device import default_device
 from curvtool.engine.checkpoints import hooked_state, load_checkpoint
 from curvtool.engine.hooks import ProgressHook, SafeCheckpointHook
 from curvtool.engine.optim import build_optimizers
-from curvtool.heap import keeping_memory
-from curvtool.models.store import load_plain_state, load_weights
+from curvtool.inference.store import load_plain_state, load_weights
+from curvtool.utils.device import default_device
+from curvtool.utils.heap import keeping_memory
 
 _numbers = itertools.count()
 

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from skimage.morphology import skeletonize
 
 from curvtool.errors import InputError
-from curvtool.images import size_text
+from curvtool.imaging.images import size_text
 
 SCORES = ("dice", "cldice", "assd", "sensitivity", "specificity", "precision", "accuracy", "auc")
 Scores = dict[str, float | None]

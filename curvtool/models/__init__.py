@@ -1,4 +1,4 @@
-"""Trainable models, and saving, loading and running them."""
+"""Trainable models. Importing the package registers them."""
 
 from . import augment, guide, inpainter, segmentor, translator
 

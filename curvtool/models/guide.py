@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from curvtool.inference.tiling import tiled_probability
 from curvtool.models.edges import smoothed
 from curvtool.models.segmentor import Segmentor
-from curvtool.models.tiling import tiled_probability
 from curvtool.registry import MODELS
 
 # Brings a smoothed line to about the height of a clear curve's local contrast.
@@ -20,6 +20,7 @@ class Guide(Segmentor):
     """It takes a trace as the image's last channel, or as a batch's `trace` (see `DrawTrace`)."""
 
     extra_channels = 1
+    takes_images_alone = False
 
     def features(self, image: Tensor) -> Tensor:
         trace = TRACE_GAIN * smoothed(smoothed(image[:, -1:]))

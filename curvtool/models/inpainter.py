@@ -9,18 +9,18 @@ from mmengine.optim import OptimWrapperDict
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.device import autocast, to_numpy, to_tensor
 from curvtool.errors import InputError
-from curvtool.filling import texture_fill
-from curvtool.images import to_channels
+from curvtool.imaging.filling import texture_fill
+from curvtool.imaging.images import to_channels
+from curvtool.inference.tiling import blend_tiles
 from curvtool.losses.masked import masked_mean
 from curvtool.losses.perceptual import PerceptualLoss, feature_distance
 from curvtool.models.adversarial import bare, passed_on
-from curvtool.models.tiling import blend_tiles
 from curvtool.networks.ffc import FFCGenerator
 from curvtool.networks.patchgan import PatchDiscriminator
 from curvtool.networks.weights import check_fit, read_lama
 from curvtool.registry import MODELS
+from curvtool.utils.device import autocast, to_numpy, to_tensor
 
 
 def _patch_loss(logits: Tensor, is_real: Tensor | float, weight: Tensor) -> Tensor:

@@ -4,23 +4,19 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
-from mmengine.model import BaseModel
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from curvtool.errors import InputError
-from curvtool.files import PathLike
-from curvtool.geometry import zoomed_shape
-from curvtool.images import check_size, read_pixels, source_name
+from curvtool.inference.contract import Predictable
+from curvtool.inference.tiling import mean_probability, predict_probability
 from curvtool.models.edges import levelled
-from curvtool.models.tiling import mean_probability, predict_probability
 from curvtool.registry import MODELS
 
 
 @MODELS.register_module()
-class Segmentor(BaseModel):
+class Segmentor(Predictable):
     """Maps batch x `channels` x H x W images of any size to foreground logits.
 
     Args:
@@ -134,13 +130,6 @@ class Segmentor(BaseModel):
                 for logits in outputs
             ]
         return dict(loss_seg=torch.stack(terms).sum() / len(outputs))
-
-    def read(self, source: PathLike | np.ndarray) -> np.ndarray:
-        """As `read_pixels`, whose limit on size must also hold after the zoom."""
-        pixels = read_pixels(source)
-        name = f"{source_name(source)}, at the model's zoom of {self.zoom:g}"
-        check_size(name, *zoomed_shape(pixels.shape, self.zoom))
-        return pixels
 
     def test_step(self, data: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         """Each whole-image sample, with its `probability` and `prediction` added."""

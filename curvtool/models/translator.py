@@ -14,15 +14,15 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from curvtool.curves.measurements import Measurements
-from curvtool.device import autocast
 from curvtool.errors import InputError
+from curvtool.inference.tiling import blend_tiles
 from curvtool.losses.contrastive import PatchContrast
 from curvtool.models.adversarial import bare, passed_on
 from curvtool.models.sketch import Sketch
-from curvtool.models.tiling import blend_tiles
 from curvtool.networks.patchgan import PatchDiscriminator
 from curvtool.networks.resnet_generator import ResnetGenerator
 from curvtool.registry import MODELS
+from curvtool.utils.device import autocast
 
 Losses = dict[str, Tensor]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from curvtool.files import PathLike
-from curvtool.images import read_mask
+from curvtool.imaging.images import read_mask
 from curvtool.morphometry.branches import Branch, fit_branches
 from curvtool.morphometry.network import trace_network
 from curvtool.morphometry.units import PixelSize
+from curvtool.utils.files import PathLike
 
 Row = dict[str, str | int | float | None]
 

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from curvtool.device import has_bfloat16
 from curvtool.networks.linear_map import LinearMap, Map
+from curvtool.utils.device import has_bfloat16
 
 
 class PackedConv(nn.Module):

@@ -27,7 +27,8 @@ ALL, LOOSE = "*", ""
 LIBRARIES = ("torch", "mmengine", "mmcv")
 # Nearly everything reaches these, and they shape no result.
 PLUMBING = tuple(
-    f"curvtool.{name}" for name in ("cache", "console", "errors", "files", "heap", "registry")
+    f"curvtool.{name}"
+    for name in ("utils.cache", "utils.console", "utils.files", "utils.heap", "errors", "registry")
 )
 
 _parsing = threading.Lock()  # Python 3.11's parser fails when two threads use it at once.

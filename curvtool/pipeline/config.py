@@ -16,7 +16,7 @@ from mmengine.logging import MMLogger
 from mmengine.utils import import_modules_from_strings
 
 from curvtool.errors import InputError
-from curvtool.files import PathLike
+from curvtool.utils.files import PathLike
 
 PACKAGED = Path(str(files("curvtool.configs")))
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from filelock import Timeout
 from mmengine.dist import is_main_process
 
-from curvtool import cache
-from curvtool.console import duration, say
 from curvtool.engine.ranks import from_first, wait_for_all
 from curvtool.errors import InputError
-from curvtool.files import digest, remove_leftovers, sync
 from curvtool.pipeline.plan import Plan, Step
 from curvtool.pipeline.stage import Job
+from curvtool.utils import cache
+from curvtool.utils.console import duration, say
+from curvtool.utils.files import digest, remove_leftovers, sync
 
 LONG_RUN_SECONDS = 10
 

@@ -8,17 +8,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from curvtool.cache import cache_root
 from curvtool.datasets.sources import FileSource
 from curvtool.engine.loop import build_step_loader
 from curvtool.errors import InputError
-from curvtool.files import digest
-from curvtool.models.store import DESCRIPTION, WEIGHTS
+from curvtool.inference.store import DESCRIPTION, WEIGHTS
 from curvtool.pipeline import components
 from curvtool.pipeline.code import fingerprint
 from curvtool.pipeline.config import is_reference, suggestion
 from curvtool.pipeline.stage import Stage
 from curvtool.registry import BACKGROUNDS, CURVES, DATASETS, STAGES, SYNTHESIZERS
+from curvtool.utils.cache import cache_root
+from curvtool.utils.files import digest
 
 # They change how fast or how safely a stage is built, not what it holds.
 NOT_IN_KEY = ("num_workers", "checkpoint_seconds", "compile")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from curvtool.console import progress
 from curvtool.engine.ranks import share
+from curvtool.utils.console import progress
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from roifile import ROI_TYPE, ImagejRoi
 from skimage.draw import line
 
 from curvtool.errors import InputError
-from curvtool.files import read_json
-from curvtool.images import IMAGE_SUFFIXES
+from curvtool.imaging.images import IMAGE_SUFFIXES
+from curvtool.utils.files import read_json
 
 VECTOR_SUFFIXES = (".json", ".roi", ".zip")
 TRACE_SUFFIXES = (*IMAGE_SUFFIXES, *VECTOR_SUFFIXES)

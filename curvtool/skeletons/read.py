@@ -8,8 +8,7 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from curvtool.errors import InputError
-from curvtool.files import PathLike
-from curvtool.images import (
+from curvtool.imaging.images import (
     brightest,
     is_photograph,
     sample_grid,
@@ -18,6 +17,7 @@ from curvtool.images import (
     split_alpha,
 )
 from curvtool.skeletons.formats import VECTOR_SUFFIXES, draw_vector_trace
+from curvtool.utils.files import PathLike
 
 # Under a half, since an anti-aliased line that runs between two pixels gives each one half.
 _INK_LEVEL = 0.4

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import skeletonize
 
-from curvtool.geometry import smooth_noise
+from curvtool.imaging.geometry import smooth_noise
 
 # A displacement of this deviation leaves a trace about 0.9 px from the true centre line.
 JITTER = 1.3

@@ -11,8 +11,8 @@ from scipy import ndimage, sparse
 from scipy.spatial import cKDTree
 
 from curvtool.curves.shapes import Curves, cross_section
-from curvtool.filling import smooth_fill
-from curvtool.geometry import blur, field_of_view, values_at
+from curvtool.imaging.filling import smooth_fill
+from curvtool.imaging.geometry import blur, field_of_view, values_at
 
 LOG_FLOOR = 0.02
 MIN_RADIUS = 0.7

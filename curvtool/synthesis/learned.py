@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from curvtool.curves.shapes import Curves
-from curvtool.device import default_device
-from curvtool.geometry import smooth_noise
-from curvtool.models.store import load_model
+from curvtool.imaging.geometry import smooth_noise
+from curvtool.inference.store import load_model
 from curvtool.registry import SYNTHESIZERS
 from curvtool.synthesis.base import Synthesizer
+from curvtool.utils.device import default_device
 
 
 def curve_channel(curves: Curves, rng: np.random.Generator) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from curvtool.geometry import blur, field_of_view
+from curvtool.imaging.geometry import blur, field_of_view
 
 PATCH, PATCHES, DIRECTIONS = 9, 20_000, 64
 SHIFTS = range(-3, 4)

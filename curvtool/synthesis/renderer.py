@@ -8,7 +8,7 @@ import numpy as np
 
 from curvtool.curves.measurements import Measurements
 from curvtool.curves.shapes import Curves, cross_section
-from curvtool.geometry import blur, smooth_noise, values_at
+from curvtool.imaging.geometry import blur, smooth_noise, values_at
 from curvtool.registry import SYNTHESIZERS
 from curvtool.skeletons.snap import LOG_FLOOR, ROUNDNESS, softness
 from curvtool.synthesis.base import Synthesizer

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from curvtool.apis.work_dir import MARKER
-from curvtool.console import duration, say, warn
 from curvtool.errors import InputError
-from curvtool.files import PathLike, atomic
-from curvtool.spreadsheet import write_csv
-from curvtool.tables.report import Record, cell_record, markdown, run_record
+from curvtool.tables.records import Record, cell_record, markdown, run_record
 from curvtool.tables.runs import Cell, Planner
 from curvtool.tables.spec import Table, load_table
 from curvtool.tables.workers import OUTPUT, perform_all
+from curvtool.utils.console import duration, say, warn
+from curvtool.utils.files import PathLike, atomic
+from curvtool.utils.spreadsheet import write_csv
 
 TEXT, CELLS, RUNS, PLOT, FOLDERS = "table.md", "table.csv", "runs.csv", "dice_time.png", "runs"
 

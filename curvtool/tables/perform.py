@@ -14,17 +14,13 @@ from curvtool.apis.fit import RECORDS, fit
 from curvtool.apis.test import check_test_set
 from curvtool.apis.test import score as score_model
 from curvtool.apis.train import run_plan
-from curvtool.cache import entries, partial_of
-from curvtool.console import say
 from curvtool.datasets.sources import zoomed
-from curvtool.device import default_device
 from curvtool.errors import InputError
 from curvtool.evaluation.metric import CurveMetric
-from curvtool.files import read_json, write_json
-from curvtool.geometry import resize
-from curvtool.images import read_image, to_uint8, write_image
-from curvtool.pairing import output_names
-from curvtool.pictures import write_prediction
+from curvtool.imaging.geometry import resize
+from curvtool.imaging.images import read_image, to_uint8, write_image
+from curvtool.imaging.pairing import output_names
+from curvtool.imaging.pictures import write_prediction
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.training import Train
@@ -32,6 +28,10 @@ from curvtool.registry import DATASETS
 from curvtool.tables.runs import Run
 from curvtool.tables.sato import SatoFilter
 from curvtool.tables.spec import FIT, SATO
+from curvtool.utils.cache import entries, partial_of
+from curvtool.utils.console import say
+from curvtool.utils.device import default_device
+from curvtool.utils.files import read_json, write_json
 
 RESULT = "result.json"
 Predict = Callable[[np.ndarray], np.ndarray]

@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from curvtool.tables.report import Record
+from curvtool.tables.records import Record
 from curvtool.tables.spec import Table
 
 # Seven shapes and ten colours give seventy pairs.

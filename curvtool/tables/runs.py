@@ -15,13 +15,13 @@ from typing import Any
 from curvtool.apis.fit import CONFIG as FIT_CONFIG
 from curvtool.apis.fit import fit
 from curvtool.errors import CurvtoolError, InputError
-from curvtool.files import digest
 from curvtool.pipeline.code import fingerprint
 from curvtool.pipeline.config import PACKAGED, load_config, override, suggestion
 from curvtool.pipeline.plan import Plan
 from curvtool.registry import DATASETS, STAGES
 from curvtool.tables.sato import SatoFilter
 from curvtool.tables.spec import FIT, SATO, Protocol, Row, Table
+from curvtool.utils.files import digest
 
 BASES = PACKAGED / "_base_"
 # In a `fit` row, the options that say which files it gets. The others go to `fit` itself.

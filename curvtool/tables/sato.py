@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.filters import sato
 
-from curvtool.geometry import dilate, field_of_view
+from curvtool.imaging.geometry import dilate, field_of_view
 
 SIGMAS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0)
 # The rim of a round field of view is a stronger edge than any curve; this many pixels go.

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from curvtool.errors import InputError
 from curvtool.evaluation.scores import SCORES
-from curvtool.files import PathLike
 from curvtool.pipeline.config import PACKAGED, load_config, suggestion
+from curvtool.utils.files import PathLike
 
 TABLES = PACKAGED / "tables"
 #: The two methods that are not configs.

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from curvtool.geometry import blur
-from curvtool.images import write_image
+from curvtool.imaging.geometry import blur
+from curvtool.imaging.images import write_image
 
 
 @pytest.fixture

@@ -10,13 +10,13 @@ from PIL import Image
 from curvtool.annotate import fitting
 from curvtool.annotate.ridge import Follower
 from curvtool.annotate.workspace import Workspace
-from curvtool.console import progress
 from curvtool.errors import InputError
-from curvtool.geometry import resize
-from curvtool.images import read_mask, read_pixels, write_image
-from curvtool.models import store
-from curvtool.pairing import list_images, pair
+from curvtool.imaging.geometry import resize
+from curvtool.imaging.images import read_mask, read_pixels, write_image
+from curvtool.imaging.pairing import list_images, pair
+from curvtool.inference import store
 from curvtool.skeletons.read import read_skeleton
+from curvtool.utils.console import progress
 
 LINE = dict(points=[[10, 20], [10, 99]])
 

@@ -9,9 +9,9 @@ import torch
 import curvtool
 from curvtool.apis import export
 from curvtool.cli.main import main
-from curvtool.geometry import smooth_noise
+from curvtool.imaging.geometry import smooth_noise
+from curvtool.inference.store import save_model
 from curvtool.models.segmentor import Segmentor
-from curvtool.models.store import save_model
 from curvtool.networks.base import Network
 from curvtool.registry import MODELS
 

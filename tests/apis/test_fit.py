@@ -7,8 +7,8 @@ from skimage.morphology import skeletonize
 
 import curvtool
 from curvtool.cli.main import main
-from curvtool.geometry import resize
-from curvtool.images import read_mask, to_uint8, write_image
+from curvtool.imaging.geometry import resize
+from curvtool.imaging.images import read_mask, to_uint8, write_image
 from curvtool.skeletons.simulate import noisy_skeleton, rescale
 from tests.toy import BANKS, FAST, as_options, dice, drawn
 

@@ -14,12 +14,12 @@ from PIL import Image
 import curvtool
 from curvtool.apis import predict
 from curvtool.cli.main import main
-from curvtool.images import decode, read_mask, read_pixels, write_image
-from curvtool.models import tiling
+from curvtool.imaging.images import decode, read_mask, read_pixels, write_image
+from curvtool.imaging.pictures import GREEN, overlay
+from curvtool.inference import tiling
+from curvtool.inference.store import save_model
+from curvtool.inference.tiling import predict_probability, spans
 from curvtool.models.segmentor import Segmentor
-from curvtool.models.store import save_model
-from curvtool.models.tiling import predict_probability, spans
-from curvtool.pictures import GREEN, overlay
 
 
 def scene(height=64, width=96, seed=0, contrast=90):

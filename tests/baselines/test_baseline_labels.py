@@ -7,7 +7,7 @@ from curvtool.baselines.walker import walk
 from curvtool.datasets.sources import Bank
 from curvtool.datasets.traces import BenchmarkTraces
 from curvtool.datasets.transforms import RandomPatch
-from curvtool.geometry import dilate
+from curvtool.imaging.geometry import dilate
 from curvtool.pipeline.stage import Job
 from tests.toy import drawn
 

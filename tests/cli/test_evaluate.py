@@ -10,7 +10,7 @@ import pytest
 from curvtool.apis.evaluate import evaluate
 from curvtool.cli.main import main
 from curvtool.errors import InputError
-from curvtool.images import write_image
+from curvtool.imaging.images import write_image
 
 TRUTH = np.eye(20, dtype=bool)
 HALF = TRUTH & (np.arange(20) < 10)

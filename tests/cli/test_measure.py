@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from curvtool.cli.main import main
-from curvtool.images import write_image
+from curvtool.imaging.images import write_image
 
 BAR = np.pad(np.ones((4, 100), bool), 10)
 

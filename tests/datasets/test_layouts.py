@@ -8,7 +8,7 @@ from skimage.morphology import skeletonize
 
 from curvtool.datasets.sources import MissingLabelsError
 from curvtool.errors import InputError
-from curvtool.images import to_uint8, write_image
+from curvtool.imaging.images import to_uint8, write_image
 from curvtool.registry import DATASETS
 from tests.toy import drawn
 

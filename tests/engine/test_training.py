@@ -14,8 +14,8 @@ from curvtool.apis.train import make_plan
 from curvtool.datasets.patches import Patches
 from curvtool.errors import InputError, TrainingError
 from curvtool.evaluation.scores import score
-from curvtool.files import read_json
-from curvtool.images import write_image
+from curvtool.imaging.images import write_image
+from curvtool.utils.files import read_json
 from tests.toy import FAST, drawn
 
 SETTINGS = {

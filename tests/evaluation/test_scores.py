@@ -3,8 +3,8 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from curvtool.errors import InputError
-from curvtool.evaluation.report import format_scores
 from curvtool.evaluation.scores import score, summarize
+from curvtool.evaluation.summary import format_scores
 from curvtool.registry import METRICS
 
 EMPTY = np.zeros((10, 20), bool)

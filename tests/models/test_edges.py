@@ -5,10 +5,10 @@ from torch.nn import functional as F
 
 from curvtool import load
 from curvtool.errors import InputError
-from curvtool.geometry import blur
+from curvtool.imaging.geometry import blur
+from curvtool.inference.store import save_model
 from curvtool.models.edges import levelled
 from curvtool.models.segmentor import Segmentor
-from curvtool.models.store import save_model
 
 NETWORK = dict(type="UNet", widths=(4, 8))
 

@@ -7,9 +7,9 @@ import torch
 
 import curvtool
 from curvtool.errors import InputError
+from curvtool.inference.store import load_model, save_model
+from curvtool.inference.tiling import predict_probability
 from curvtool.losses.dice import DiceCrossEntropy
-from curvtool.models.store import load_model, save_model
-from curvtool.models.tiling import predict_probability
 from curvtool.networks.unet import UNet
 from curvtool.registry import MODELS
 from tests.toy import dice, drawn

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 
+from curvtool.inference.store import load_model, save_model
+from curvtool.inference.tiling import predict_probability
 from curvtool.models.segmentor import Segmentor
-from curvtool.models.store import load_model, save_model
-from curvtool.models.tiling import predict_probability
 from curvtool.networks.base import Network
 from curvtool.registry import MODELS
 

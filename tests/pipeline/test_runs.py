@@ -9,11 +9,11 @@ import pytest
 
 import curvtool
 from curvtool.apis.train import make_plan
-from curvtool.cache import entries
 from curvtool.cli.main import main
 from curvtool.pipeline import execute
 from curvtool.pipeline.stage import Stage
 from curvtool.registry import STAGES
+from curvtool.utils.cache import entries
 from tests.toy import FAST, FINE, PAPER, as_options, drawn, without
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

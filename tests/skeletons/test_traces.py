@@ -4,8 +4,8 @@ from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from curvtool.curves.shapes import Curves
-from curvtool.geometry import blur, field_of_view, resize, smooth_noise
-from curvtool.skeletons.measure import measure
+from curvtool.imaging.geometry import blur, field_of_view, resize, smooth_noise
+from curvtool.skeletons.pooling import measure
 from curvtool.skeletons.settings import (
     brush,
     drawn_width,

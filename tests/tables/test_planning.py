@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from curvtool.errors import InputError
-from curvtool.images import write_image
+from curvtool.imaging.images import write_image
 from curvtool.tables.runs import Planner
 from curvtool.tables.spec import TABLES, Protocol, Row, load_table
 from tests.toy import drawn

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from curvtool.cli.main import main
-from curvtool.files import read_json
-from curvtool.images import read_image, read_mask
+from curvtool.imaging.images import read_image, read_mask
 from curvtool.tables.perform import perform
 from curvtool.tables.plot import dice_against_time
 from curvtool.tables.runs import Planner
 from curvtool.tables.sato import SatoFilter
 from curvtool.tables.spec import load_table
+from curvtool.utils.files import read_json
 from tests.toy import FAST, dice, drawn
 
 LABEL = '=1+1, "é" | <b>$^$'

@@ -20,10 +20,10 @@ from torch.utils.flop_counter import FlopCounterMode
 import curvtool
 from curvtool.apis.fit import CONFIG
 from curvtool.datasets.layouts import data_path
-from curvtool.images import read_mask, read_pixels
-from curvtool.models.predictor import Predictor
-from curvtool.models.store import save_model
-from curvtool.pairing import list_images
+from curvtool.imaging.images import read_mask, read_pixels
+from curvtool.imaging.pairing import list_images
+from curvtool.inference.predictor import Predictor
+from curvtool.inference.store import save_model
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.registry import MODELS

@@ -12,7 +12,7 @@ from timing import Row, Work, longer
 import curvtool
 from curvtool.apis.evaluate import evaluate
 from curvtool.apis.predict import predict_files
-from curvtool.images import write_image
+from curvtool.imaging.images import write_image
 from curvtool.skeletons.simulate import noisy_skeleton
 
 # Of `fit`'s schedule. What is left is mostly the work around training.

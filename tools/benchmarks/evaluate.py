@@ -11,7 +11,7 @@ from skimage.morphology import skeletonize
 from timing import Row, faster
 
 from curvtool.evaluation.scores import score
-from curvtool.images import read_mask
+from curvtool.imaging.images import read_mask
 
 
 def ours(prediction: np.ndarray, truth: np.ndarray) -> list[float | None]:

@@ -16,22 +16,22 @@ from skimage import filters, graph, io, morphology
 from timing import Row, Work, faster, longer
 
 import curvtool
-from curvtool.analysis.distance import frechet_distance
 from curvtool.annotate.ridge import SIGMAS, Follower
 from curvtool.apis.export import export
 from curvtool.backgrounds.texture import TextureBackground
-from curvtool.device import default_device
+from curvtool.evaluation.analysis.distance import frechet_distance
 from curvtool.features.liot import LIOT
-from curvtool.geometry import dilate
-from curvtool.images import read_pixels, to_float, write_image
+from curvtool.imaging.geometry import dilate
+from curvtool.imaging.images import read_pixels, to_float, write_image
+from curvtool.inference.store import save_model
 from curvtool.models.inpainter import Inpainter
 from curvtool.models.segmentor import Segmentor
-from curvtool.models.store import save_model
 from curvtool.models.translator import ContrastiveTranslator
 from curvtool.morphometry.measure import measure_mask
 from curvtool.networks.ffc import FFCGenerator
 from curvtool.networks.resnet_generator import ResnetGenerator
 from curvtool.skeletons.simulate import noisy_skeleton
+from curvtool.utils.device import default_device
 
 
 def _beside(bench: Bench, work: str, ours: Work, peer: str, theirs: Work) -> Row:

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from timing import Timer
 
-from curvtool.device import autocast, default_device, has_bfloat16
+from curvtool.inference.tiling import predict_probability
 from curvtool.models.segmentor import Segmentor
-from curvtool.models.tiling import predict_probability
 from curvtool.networks.base import Network
 from curvtool.registry import MODELS
+from curvtool.utils.device import autocast, default_device, has_bfloat16
 
 DRIVE_SHAPE = (584, 565, 3)
 

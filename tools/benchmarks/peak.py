@@ -8,7 +8,7 @@ from bench import Bench, operations
 from numba import njit
 from timing import Row
 
-from curvtool.device import has_bfloat16
+from curvtool.utils.device import has_bfloat16
 
 MULTIPLY_CYCLES = 3  # The latency of a 64-bit integer multiplication, on Zen and on Intel's Core.
 CHAIN = 30_000_000

@@ -12,12 +12,12 @@ from timing import Row, faster, longer
 
 import curvtool
 from curvtool.apis.predict import predict_files
-from curvtool.device import autocast, default_device, to_tensor
 from curvtool.evaluation.scores import score
-from curvtool.geometry import resize, zoomed_shape
-from curvtool.heap import keeping_memory
-from curvtool.images import read_image, read_mask
+from curvtool.imaging.geometry import resize, zoomed_shape
+from curvtool.imaging.images import read_image, read_mask
 from curvtool.networks.unet import UNet
+from curvtool.utils.device import autocast, default_device, to_tensor
+from curvtool.utils.heap import keeping_memory
 
 
 def one_image(bench: Bench) -> Iterator[Row]:

@@ -67,7 +67,7 @@ def main() -> None:
     import torch
     from bench import Bench
 
-    from curvtool.device import default_device, has_bfloat16
+    from curvtool.utils.device import default_device, has_bfloat16
 
     timer = Timer(args.repeats, args.cpu)
     tables: dict[str, list[Row]] = defaultdict(list)

@@ -13,11 +13,11 @@ from timing import Row, duration, longer
 
 import curvtool
 from curvtool.apis.evaluate import evaluate
-from curvtool.apis.measure import measure
+from curvtool.apis.morphometry import measure
 from curvtool.apis.predict import predict_files
 from curvtool.curves.growth import grow
 from curvtool.evaluation.scores import score
-from curvtool.images import write_image
+from curvtool.imaging.images import write_image
 from curvtool.morphometry.measure import measure_mask
 
 LIMIT = 12

@@ -13,12 +13,12 @@ from torch.nn import functional as F
 
 from curvtool.apis.fit import CONFIG as FIT_CONFIG
 from curvtool.apis.train import make_plan
-from curvtool.device import default_device
-from curvtool.images import to_float
+from curvtool.imaging.images import to_float
 from curvtool.networks.unet import UNet
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.execute import execute
 from curvtool.pipeline.stage import Job
+from curvtool.utils.device import default_device
 
 SIDE = 576
 # After the first steps, kernels have been chosen, or compiled.

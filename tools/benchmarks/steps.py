@@ -9,14 +9,14 @@ from bench import Bench, operations
 from timing import Row, faster
 
 from curvtool.datasets.holes import RandomHoles
-from curvtool.device import default_device
 from curvtool.engine.loop import stack_patches
 from curvtool.engine.optim import build_optimizers
-from curvtool.geometry import random_window
-from curvtool.heap import keeping_memory
-from curvtool.images import to_float
+from curvtool.imaging.geometry import random_window
+from curvtool.imaging.images import to_float
 from curvtool.pipeline.config import load_config
 from curvtool.registry import MODELS
+from curvtool.utils.device import default_device
+from curvtool.utils.heap import keeping_memory
 
 # For each: its config and stage, what makes its model stand alone, and the plain step.
 SUBJECTS = {

@@ -5,18 +5,18 @@ from pathlib import Path
 import numpy as np
 from mmengine.dist import is_main_process
 
-from curvtool.console import say
 from curvtool.curves.measurements import Measurements
 from curvtool.curves.shapes import CurveGenerator
 from curvtool.datasets.sources import Bank
 from curvtool.datasets.synthetic import SyntheticImages
 from curvtool.errors import InputError
-from curvtool.geometry import field_of_view, random_window, turned
-from curvtool.images import to_channels
+from curvtool.imaging.geometry import field_of_view, random_window, turned
+from curvtool.imaging.images import to_channels
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import BACKGROUNDS, CURVES, DATASETS, STAGES
-from curvtool.skeletons.measure import measure
+from curvtool.skeletons.pooling import measure
 from curvtool.skeletons.snap import snap_trace
+from curvtool.utils.console import say
 
 EXTRACTED = "extracted"
 

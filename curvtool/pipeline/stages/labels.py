@@ -10,12 +10,12 @@ from skimage.morphology import skeletonize
 from skimage.segmentation import clear_border
 
 from curvtool.datasets.sources import Bank
-from curvtool.device import default_device
-from curvtool.geometry import dilate, field_of_view, random_window
-from curvtool.models.predictor import Predictor, load
-from curvtool.models.store import load_model
+from curvtool.imaging.geometry import dilate, field_of_view, random_window
+from curvtool.inference.predictor import Predictor, load
+from curvtool.inference.store import load_model
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import DATASETS, STAGES
+from curvtool.utils.device import default_device
 
 # A traced piece of fewer pixels is a slip of the hand.
 SPECK = 10

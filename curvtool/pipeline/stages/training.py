@@ -9,16 +9,16 @@ from typing import Any
 from mmengine.dist import get_world_size, is_main_process
 from mmengine.optim import OptimWrapper
 
-from curvtool.cache import cache_root
-from curvtool.console import say
 from curvtool.datasets.patches import check_shares
 from curvtool.engine.probe import training_seconds
 from curvtool.engine.ranks import from_first, wait_for_all
 from curvtool.engine.runner import CurveRunner, whole_image_loader
 from curvtool.errors import InputError
-from curvtool.models import store
+from curvtool.inference import store
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import STAGES
+from curvtool.utils.cache import cache_root
+from curvtool.utils.console import say
 
 CHECKPOINT = "checkpoint.pt"
 INTERRUPTED = "interrupted"

@@ -6,18 +6,18 @@ from typing import Any
 
 from mmengine.dist import is_main_process
 
-from curvtool.console import say, warn
 from curvtool.engine.hooks import SnapshotHook
 from curvtool.engine.ranks import from_first
 from curvtool.errors import InputError
-from curvtool.files import read_json, write_json
-from curvtool.images import write_image
-from curvtool.models import store
-from curvtool.pictures import contact_sheet
+from curvtool.imaging.images import write_image
+from curvtool.imaging.pictures import contact_sheet
+from curvtool.inference import store
 from curvtool.pipeline.stage import Job
 from curvtool.pipeline.stages.training import Train
 from curvtool.registry import DATASETS, STAGES
 from curvtool.synthesis.quality import alignment, patch_distance
+from curvtool.utils.console import say, warn
+from curvtool.utils.files import read_json, write_json
 
 SELECTION = "selection.json"
 
@@ -86,8 +86,8 @@ class TrainTranslator(Train):
             self._keep_best(job.folder, "fid" if uses_fid else "patches")
 
     def _fid(self) -> Any:
-        from curvtool.analysis.distance import frechet_distance
-        from curvtool.analysis.embedding import Embedder
+        from curvtool.evaluation.analysis.distance import frechet_distance
+        from curvtool.evaluation.analysis.embedding import Embedder
 
         embed = Embedder(weights=Path(self.inception_weights) if self.inception_weights else None)
         return lambda first, second: frechet_distance(embed(first), embed(second))

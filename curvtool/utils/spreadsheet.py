@@ -4,7 +4,7 @@ import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from curvtool.files import atomic
+from curvtool.utils.files import atomic
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

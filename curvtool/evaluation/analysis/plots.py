@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
-from curvtool.analysis.material import Arrays, Material
-from curvtool.images import to_channels, to_uint8
-from curvtool.pictures import overlay
+from curvtool.evaluation.analysis.material import Arrays, Material
+from curvtool.imaging.images import to_channels, to_uint8
+from curvtool.imaging.pictures import overlay
 
 CHANNELS = {1: ("grey",), 3: ("red", "green", "blue")}
 PANEL_ROWS = 3

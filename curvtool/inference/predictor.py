@@ -8,12 +8,12 @@ from mmcv.cnn import ConvModule
 from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from curvtool.device import default_device
 from curvtool.errors import InputError
-from curvtool.files import PathLike
-from curvtool.models import store
-from curvtool.models.segmentor import Segmentor
-from curvtool.models.tiling import predict_probability
+from curvtool.inference import store
+from curvtool.inference.contract import Predictable
+from curvtool.inference.tiling import predict_probability
+from curvtool.utils.device import default_device
+from curvtool.utils.files import PathLike
 
 
 class Predictor:
@@ -25,7 +25,7 @@ class Predictor:
         self.keeps_alive: object = None
         self.description = store.read_description(folder)
         self.model = store.load_model(folder, device)
-        if not isinstance(self.model, Segmentor) or self.model.extra_channels:
+        if not (isinstance(self.model, Predictable) and self.model.takes_images_alone):
             raise InputError(f"{folder}: holds a {type(self.model).__name__}, not a segmenter")
         _fold_batch_norms(self.model)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from curvtool.geometry import blur, resize, zoomed_shape
+from curvtool.imaging.geometry import blur, resize, zoomed_shape
 
 SIGMA = 2.0  # In pixels of each level of the pyramid.
 _REACHES = np.arange(8, 60)

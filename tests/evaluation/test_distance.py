@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import linalg
 
-from curvtool.analysis.distance import frechet_distance
 from curvtool.errors import InputError
+from curvtool.evaluation.analysis.distance import frechet_distance
 
 
 def test_the_distance_equals_the_matrix_square_root_form():

@@ -15,7 +15,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock, Timeout
 
-from curvtool.files import write_bytes
+from curvtool.utils.files import write_bytes
 
 SPEEDS = "speeds.json"
 ENTRY = re.compile(r"\w+-[0-9a-f]{20}(\.partial|\.deleted)?")

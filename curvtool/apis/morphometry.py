@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from curvtool.console import progress
 from curvtool.errors import InputError
-from curvtool.files import PathLike
+from curvtool.imaging.pairing import list_masks, output_names
 from curvtool.morphometry.measure import Morphology, Row
 from curvtool.morphometry.units import PixelSize
-from curvtool.pairing import list_masks, output_names
+from curvtool.utils.console import progress
+from curvtool.utils.files import PathLike
 
 
 @dataclass

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from curvtool.console import duration
-from curvtool.evaluation.report import UNITS
 from curvtool.evaluation.scores import SCORES
-from curvtool.files import read_json
+from curvtool.evaluation.summary import UNITS
 from curvtool.tables.perform import RESULT
 from curvtool.tables.runs import Cell, Run
 from curvtool.tables.spec import Table
+from curvtool.utils.console import duration
+from curvtool.utils.files import read_json
 
 Record = dict[str, Any]
 COSTS = ("images", "seconds", "cpu_seconds", "reused", "threads", "device")

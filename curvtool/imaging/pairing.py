@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from curvtool.errors import InputError
-from curvtool.files import PathLike
-from curvtool.images import IMAGE_SUFFIXES, is_photograph
+from curvtool.imaging.images import IMAGE_SUFFIXES, is_photograph
+from curvtool.utils.files import PathLike
 
 CLUTTER = ("thumbs.db", "desktop.ini")
 

@@ -6,7 +6,7 @@ import pytest
 
 # Prints the resident megabytes after 200 are freed inside the block, and after the block.
 SCRIPT = """
-from curvtool.heap import keeping_memory
+from curvtool.utils.heap import keeping_memory
 def show(): print(int(open("/proc/self/status").read().split("VmRSS:")[1].split()[0]) // 1000)
 with keeping_memory():
     [b"x" * 10_000_000 for _ in range(20)]

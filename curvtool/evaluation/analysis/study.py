@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from curvtool.analysis import plots
-from curvtool.analysis.distance import MIN_SAMPLES, frechet_distance
-from curvtool.analysis.embedding import INCEPTION, Embedder
-from curvtool.analysis.material import Material
-from curvtool.files import atomic, write_json
+from curvtool.evaluation.analysis import plots
+from curvtool.evaluation.analysis.distance import MIN_SAMPLES, frechet_distance
+from curvtool.evaluation.analysis.embedding import INCEPTION, Embedder
+from curvtool.evaluation.analysis.material import Material
+from curvtool.utils.files import atomic, write_json
 
 #: The columns of Table 2, as fields of Material.
 COMPARISONS = {

@@ -7,16 +7,16 @@ import numpy as np
 from mmengine.dist import is_main_process
 from skimage.morphology import skeletonize
 
-from curvtool.console import say, warn
 from curvtool.datasets.sources import Bank
-from curvtool.files import read_json, write_json
-from curvtool.geometry import dilate
-from curvtool.images import write_image
-from curvtool.pictures import contact_sheet, overlay
+from curvtool.imaging.geometry import dilate
+from curvtool.imaging.images import write_image
+from curvtool.imaging.pictures import contact_sheet, overlay
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.pipeline.stages.banks import EXTRACTED
 from curvtool.pipeline.stages.labels import load_for_zoomed_images
 from curvtool.registry import DATASETS, STAGES
+from curvtool.utils.console import say, warn
+from curvtool.utils.files import read_json, write_json
 
 
 @STAGES.register_module()

@@ -15,11 +15,11 @@ from torch import nn
 
 import curvtool
 from curvtool.errors import InputError
-from curvtool.files import digest
-from curvtool.models.store import FORMAT_VERSION, save_model
+from curvtool.inference.store import FORMAT_VERSION, save_model
 from curvtool.networks.base import Network
 from curvtool.networks.weights import read_lama, read_tensors
 from curvtool.registry import MODELS
+from curvtool.utils.files import digest
 from tests.toy import drawn
 
 FORMAT_1 = Path(__file__).parent / "format_1"

@@ -3,8 +3,8 @@
 from curvtool.errors import CurvtoolError
 
 try:
-    from curvtool.analysis.material import Material
-    from curvtool.analysis.report import analyze
+    from curvtool.evaluation.analysis.material import Material
+    from curvtool.evaluation.analysis.study import analyze
 except ModuleNotFoundError as error:
     raise CurvtoolError(
         f"the analysis needs {error.name}: pip install 'curvtool[analysis]'"

@@ -3,18 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise, product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from curvtool.device import autocast, to_numpy, to_tensor
-from curvtool.geometry import resize, zoomed_shape
-from curvtool.images import to_channels, to_float, value_range
-
-if TYPE_CHECKING:
-    from curvtool.models.segmentor import Segmentor
+from curvtool.imaging.geometry import resize, zoomed_shape
+from curvtool.imaging.images import to_channels, to_float, value_range
+from curvtool.inference.contract import Predictable
+from curvtool.utils.device import autocast, to_numpy, to_tensor
 
 # With the margins, a large image takes at most 1.23 times the work of its own pixels.
 TILE = 1280
@@ -72,7 +70,7 @@ class Tiling(NamedTuple):
     shrink: bool
 
     @classmethod
-    def of(cls, model: "Segmentor", tile: int = TILE) -> "Tiling":
+    def of(cls, model: Predictable, tile: int = TILE) -> "Tiling":
         # A network with a limit attends across its whole window, so all windows keep one size.
         limit = model.network.max_tile
         margin = max(MARGIN, model.preprocessor.reach)
@@ -103,7 +101,7 @@ def mean_probability(model: Callable[[Tensor], Tensor], image: Tensor, flips: bo
 
 @torch.inference_mode()
 def tiled_probability(
-    model: "Segmentor",
+    model: Predictable,
     pixels: np.ndarray,
     prepared: Callable[[np.ndarray], np.ndarray],
     flips: bool,
@@ -122,7 +120,7 @@ def tiled_probability(
 
 
 def predict_probability(
-    model: "Segmentor",
+    model: Predictable,
     pixels: np.ndarray,
     flips: bool = False,
     tile: int | None = None,

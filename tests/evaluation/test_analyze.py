@@ -9,12 +9,12 @@ from pytorch_fid import inception
 from safetensors.torch import save_file
 from torchvision.models import inception_v3
 
-from curvtool.analysis import Material, analyze
-from curvtool.analysis.embedding import Embedder
-from curvtool.analysis.plots import intensity_shares, panel
 from curvtool.errors import InputError
-from curvtool.files import read_json
-from curvtool.images import read_image
+from curvtool.evaluation.analysis import Material, analyze
+from curvtool.evaluation.analysis.embedding import Embedder
+from curvtool.evaluation.analysis.plots import intensity_shares, panel
+from curvtool.imaging.images import read_image
+from curvtool.utils.files import read_json
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from curvtool.geometry import resize, zoomed_shape
-from curvtool.images import to_channels, to_float, to_uint8, value_range, write_image
+from curvtool.imaging.geometry import resize, zoomed_shape
+from curvtool.imaging.images import to_channels, to_float, to_uint8, value_range, write_image
 
 GREEN, OPACITY = (0, 255, 120), 0.55
 

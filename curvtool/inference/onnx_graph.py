@@ -19,24 +19,24 @@ import torch
 from onnx import helper
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from curvtool.geometry import zoomed_shape
-from curvtool.images import LUMA
-from curvtool.models.segmentor import Segmentor
-from curvtool.models.tiling import Tiling, stride, tiles
+from curvtool.imaging.geometry import zoomed_shape
+from curvtool.imaging.images import LUMA
+from curvtool.inference.contract import Predictable
+from curvtool.inference.tiling import Tiling, stride, tiles
 
 OPSET = 18
 DOMAIN = "curvtool"
 Shape = tuple[int, int]
 
 
-def build_graph(model: Segmentor, shape: Shape | None = None) -> onnx.ModelProto:
+def build_graph(model: Predictable, shape: Shape | None = None) -> onnx.ModelProto:
     """From `image` to `mask` and `probability`, for one height and width or for any."""
     tiling = Tiling.of(model)
     resizes = ["shrink", "enlarge"] if model.zoom < 1 else ["enlarge", "shrink"]
     zoom_in, zoom_out = ["keep", "keep"] if model.zoom == 1 else resizes
     mixing = LUMA if model.channels == 1 else np.eye(3)
     height, width = shape or ("height", "width")
-    text = (files("curvtool.export") / "assets" / "predict.onnxtxt").read_text(encoding="utf-8")
+    text = (files("curvtool.inference") / "assets" / "predict.onnxtxt").read_text(encoding="utf-8")
     graph = onnx.parser.parse_model(
         Template(text).substitute(
             opset=OPSET,
@@ -58,7 +58,7 @@ def build_graph(model: Segmentor, shape: Shape | None = None) -> onnx.ModelProto
     return onnx.inliner.inline_local_functions(graph)
 
 
-def _export_network(model: Segmentor, shape: Shape | None) -> onnx.ModelProto:
+def _export_network(model: Predictable, shape: Shape | None) -> onnx.ModelProto:
     """One window, whose sides are multiples of the model's, to its logits."""
     multiple = model.size_multiple
     if shape is None:

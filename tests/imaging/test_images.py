@@ -6,9 +6,9 @@ import pytest
 import tifffile
 from PIL import Image
 
-from curvtool import images
 from curvtool.errors import InputError
-from curvtool.images import read_image, read_mask, write_image
+from curvtool.imaging import images
+from curvtool.imaging.images import read_image, read_mask, write_image
 
 ROWS, COLUMNS = np.mgrid[:37, :53]
 MASK = abs(ROWS - 0.5 * COLUMNS - 4) < 3

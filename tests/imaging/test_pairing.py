@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from curvtool.errors import InputError
-from curvtool.pairing import list_images, output_names, pair, stem
+from curvtool.imaging.pairing import list_images, output_names, pair, stem
 
 
 def paths(folder, names):

@@ -11,9 +11,9 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from curvtool.errors import InputError
-from curvtool.files import atomic, read_json, write_bytes, write_json
-from curvtool.models.vetting import check_harmless
+from curvtool.inference.vetting import check_harmless
 from curvtool.registry import MODELS
+from curvtool.utils.files import atomic, read_json, write_bytes, write_json
 
 FORMAT_VERSION = 1
 DESCRIPTION = "model.json"

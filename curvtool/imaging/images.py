@@ -15,7 +15,7 @@ import tifffile
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from curvtool.errors import InputError
-from curvtool.files import PathLike, atomic
+from curvtool.utils.files import PathLike, atomic
 
 MAX_PIXELS = 120_000_000
 MAX_LABEL = 31

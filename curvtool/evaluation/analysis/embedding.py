@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.transforms import Normalize
 
-from curvtool.analysis.material import Arrays
-from curvtool.device import default_device, to_tensor
 from curvtool.errors import InputError
-from curvtool.images import to_channels
+from curvtool.evaluation.analysis.material import Arrays
+from curvtool.imaging.images import to_channels
 from curvtool.networks.weights import frozen_timm, read_tensors
+from curvtool.utils.device import default_device, to_tensor
 
 INCEPTION = "inception"
 SOURCE = (

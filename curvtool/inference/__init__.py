@@ -1,0 +1,1 @@
+"""A saved model: storing, vetting, tiling, predicting and ONNX."""

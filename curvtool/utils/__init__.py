@@ -1,0 +1,1 @@
+"""Files, the console, devices and the cache: plumbing that knows nothing of curves."""
