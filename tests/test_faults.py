@@ -27,7 +27,7 @@ from tests.processes import KILLED, Command, launch
 from tests.toy import FAST, FINE, as_options, drawn
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's process limits")
-FORMAT_1 = Path(__file__).parent / "models" / "format_1"
+FORMAT_1 = Path(__file__).parent / "inference" / "format_1"
 MODEL_FILES = ("model.json", "weights.safetensors")
 
 

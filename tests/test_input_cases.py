@@ -26,7 +26,7 @@ from curvtool.networks.ffc import FFCGenerator
 from curvtool.registry import BACKGROUNDS, MODELS
 from tests.toy import FAST, PAPER, as_options, dice, drawn, without, write_drive
 
-MODEL = Path(__file__).parent / "models" / "format_1"
+MODEL = Path(__file__).parent / "inference" / "format_1"
 TINY = {
     "train_cfg.max_iters": 2,
     "train_dataloader.dataset.size": 32,

@@ -7,7 +7,8 @@ import numpy as np
 from skimage.graph import route_through_array
 
 from curvtool.imaging.geometry import blur
-from curvtool.imaging.images import to_channels, to_float, value_range
+from curvtool.imaging.images import to_channels
+from curvtool.imaging.levels import to_float, value_range
 from curvtool.imaging.pictures import shrunk
 
 Polarity = Literal["auto", "dark", "bright"]

@@ -12,7 +12,8 @@ from PIL import Image
 
 from curvtool.errors import InputError
 from curvtool.imaging.geometry import resize
-from curvtool.imaging.images import sample_grid, to_float, to_uint8, value_range
+from curvtool.imaging.images import sample_grid, to_uint8
+from curvtool.imaging.levels import to_float, value_range
 
 MAX_VIEW_PIXELS = 50_000_000
 

@@ -6,7 +6,8 @@ from scipy import fft
 
 from curvtool.backgrounds.base import BackgroundExtractor
 from curvtool.errors import InputError
-from curvtool.imaging.images import to_float, to_uint8
+from curvtool.imaging.images import to_uint8
+from curvtool.imaging.levels import to_float
 from curvtool.registry import BACKGROUNDS
 
 

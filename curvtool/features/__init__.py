@@ -1,5 +1,5 @@
 """Preprocessors, which turn images into a network's input. Importing the package registers them."""
 
-from . import liot, normalize, odos
+from . import liot, normalize, odos, relief
 
-__all__ = ["liot", "normalize", "odos"]
+__all__ = ["liot", "normalize", "odos", "relief"]

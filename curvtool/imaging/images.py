@@ -15,6 +15,7 @@ import tifffile
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from curvtool.errors import InputError
+from curvtool.imaging.levels import to_float, value_range
 from curvtool.utils.files import PathLike, atomic
 
 MAX_PIXELS = 120_000_000
@@ -178,25 +179,6 @@ def read_pixels(source: PathLike | np.ndarray) -> np.ndarray:
     pixels, _ = split_alpha(source)
     is_grey = all(np.array_equal(pixels[..., 0], pixels[..., c]) for c in range(1, pixels.shape[2]))
     return pixels[..., :1] if is_grey else pixels
-
-
-def value_range(pixels: np.ndarray) -> tuple[float, float]:
-    """The values that mean black and white. A 16-bit file often holds only 10, 12 or 14 bits."""
-    if pixels.dtype == np.uint8:
-        return 0.0, 255.0
-    low, high = min(float(pixels.min()), 0.0), float(pixels.max())
-    if high - low <= 2:
-        return low, max(high, low + 1)
-    depths = (2.0**bits - 1 for bits in (8, 10, 12, 14, 16))
-    return low, low + next((depth for depth in depths if depth >= high - low), high - low)
-
-
-def to_float(pixels: np.ndarray, black_white: tuple[float, float] | None = None) -> np.ndarray:
-    black, white = black_white or value_range(pixels)
-    image = pixels.astype(np.float32, order="C")
-    image -= black
-    image /= white - black
-    return image
 
 
 def read_image(source: PathLike | np.ndarray, channels: int | None = None) -> np.ndarray:

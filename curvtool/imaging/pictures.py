@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from curvtool.imaging.geometry import resize, zoomed_shape
-from curvtool.imaging.images import to_channels, to_float, to_uint8, value_range, write_image
+from curvtool.imaging.images import to_channels, to_uint8, write_image
+from curvtool.imaging.levels import to_float, value_range
 
 GREEN, OPACITY = (0, 255, 120), 0.55
 

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from curvtool.imaging.geometry import resize, zoomed_shape
-from curvtool.imaging.images import to_channels, to_float, value_range
+from curvtool.imaging.images import to_channels
+from curvtool.imaging.levels import to_float, value_range
 from curvtool.inference.contract import Predictable
 from curvtool.utils.device import autocast, to_numpy, to_tensor
 

@@ -15,7 +15,7 @@ from curvtool.registry import MODELS
 from tests.toy import dice, drawn
 
 SMALL = dict(type="Segmentor", network=dict(type="UNet", widths=[4, 8], dropout=[]))
-FORMAT_1 = Path(__file__).parent / "format_1"
+FORMAT_1 = Path(__file__).parents[1] / "inference" / "format_1"
 
 
 def test_the_unet_has_the_papers_parameter_count():

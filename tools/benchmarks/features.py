@@ -22,7 +22,8 @@ from curvtool.backgrounds.texture import TextureBackground
 from curvtool.evaluation.analysis.distance import frechet_distance
 from curvtool.features.liot import LIOT
 from curvtool.imaging.geometry import dilate
-from curvtool.imaging.images import read_pixels, to_float, write_image
+from curvtool.imaging.images import read_pixels, write_image
+from curvtool.imaging.levels import to_float
 from curvtool.inference.store import save_model
 from curvtool.models.inpainter import Inpainter
 from curvtool.models.segmentor import Segmentor

@@ -11,7 +11,7 @@ from timing import Row, faster
 
 import curvtool
 from curvtool.features.odos import ODoS, sticks
-from curvtool.imaging.images import to_float
+from curvtool.imaging.levels import to_float
 
 
 def scipy_sticks(plane: np.ndarray, module: ODoS, step: int) -> Iterator[tuple[np.ndarray, ...]]:

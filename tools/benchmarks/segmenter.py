@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from curvtool.apis.fit import CONFIG as FIT_CONFIG
 from curvtool.apis.train import make_plan
-from curvtool.imaging.images import to_float
+from curvtool.imaging.levels import to_float
 from curvtool.networks.unet import UNet
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.execute import execute

@@ -12,7 +12,7 @@ from curvtool.datasets.holes import RandomHoles
 from curvtool.engine.loop import stack_patches
 from curvtool.engine.optim import build_optimizers
 from curvtool.imaging.geometry import random_window
-from curvtool.imaging.images import to_float
+from curvtool.imaging.levels import to_float
 from curvtool.pipeline.config import load_config
 from curvtool.registry import MODELS
 from curvtool.utils.device import default_device
