@@ -1,6 +1,8 @@
 """A trained segmenter, ready to use."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,11 +11,29 @@ from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from curvtool.errors import InputError
+from curvtool.imaging.geometry import field_of_view, resize
+from curvtool.imaging.images import to_uint8
 from curvtool.inference import store
 from curvtool.inference.contract import Predictable
 from curvtool.inference.tiling import predict_probability
 from curvtool.utils.device import default_device
 from curvtool.utils.files import PathLike
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """What a model makes of one image. The arrays are height x width."""
+
+    #: float32, from 0 to 1.
+    probability: np.ndarray
+    #: Where the probability is above the model's threshold.
+    mask: np.ndarray
+    #: The field of view: all but a dark frame, padding, and pixels that hold no data.
+    view: np.ndarray
+    #: How the image is unlike those that the model was fitted on, in short phrases.
+    flags: tuple[str, ...] = ()
+    #: What was chosen for this image, such as a rescaling.
+    notes: tuple[str, ...] = ()
 
 
 class Predictor:
@@ -37,6 +57,17 @@ class Predictor:
     @property
     def threshold(self) -> float:
         return self.model.threshold
+
+    def segment(
+        self, pixels: PathLike | np.ndarray, pixel_size: Any = None, flips: bool = False
+    ) -> Segmentation:
+        """The mask, with what one must know to measure and to trust it."""
+        pixels = self.model.read(pixels)
+        probability = predict_probability(self.model, pixels, flips, float32=self.float32)
+        step = -(-max(pixels.shape) // 1024)
+        small = field_of_view(pixels[::step, ::step].astype(np.float32))
+        view = resize(to_uint8(small), pixels.shape) > 127
+        return Segmentation(probability, probability > self.threshold, view)
 
     def probability(self, image: PathLike | np.ndarray, flips: bool = False) -> np.ndarray:
         """Height x width, float32. `flips` averages over four mirror images."""

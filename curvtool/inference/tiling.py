@@ -126,17 +126,20 @@ def predict_probability(
     flips: bool = False,
     tile: int | None = None,
     float32: bool = False,
+    zoom: float | None = None,
 ) -> np.ndarray:
     """The foreground probability (H x W, float32) of pixels from `images.read_pixels`.
 
+    `zoom` takes the place of the model's own.
     The network runs in bfloat16 where the processor has it, unless `float32` is set.
     """
     shape = pixels.shape[:2]
     tile = tile or (HUGE_TILE if math.prod(shape) > HUGE_PIXELS else TILE)
-    if model.zoom == 1:
+    zoom = zoom or model.zoom
+    if zoom == 1:
         black_white = value_range(pixels)
     else:
-        pixels, black_white = _zoomed(pixels, model.zoom), (0, WHITE_16)
+        pixels, black_white = _zoomed(pixels, zoom), (0, WHITE_16)
 
     def prepared(window: np.ndarray) -> np.ndarray:
         return to_channels(to_float(window, black_white), model.channels)
