@@ -25,7 +25,6 @@ from curvtool.morphometry.units import PixelSize
 from curvtool.utils.console import progress
 from curvtool.utils.device import sharing_threads
 from curvtool.utils.files import PathLike
-from curvtool.utils.heap import keeping_memory
 
 REPORT = "report.html"
 MAX_WORKERS = 4
@@ -145,7 +144,6 @@ def predict_files(
 
     with (
         progress("predict", len(jobs)) as advance,
-        keeping_memory(),
         sharing_threads(workers) as pool,
     ):
         for job in jobs:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from curvtool.errors import CurvtoolError
+from curvtool.utils.heap import keep_freed_memory
 
 COMMANDS = (
     "demo",
@@ -44,6 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    keep_freed_memory()
     try:
         return args.run(args)
     except (CurvtoolError, OSError) as error:

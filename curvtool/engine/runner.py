@@ -24,7 +24,6 @@ from curvtool.engine.hooks import ProgressHook, SafeCheckpointHook
 from curvtool.engine.optim import build_optimizers
 from curvtool.inference.store import load_plain_state, load_weights
 from curvtool.utils.device import default_device
-from curvtool.utils.heap import keeping_memory
 
 _numbers = itertools.count()
 
@@ -135,7 +134,7 @@ class CurveRunner(Runner):
             self.logger.info(f"resumed at step {self.iter}")
 
     def train(self) -> nn.Module:
-        with self.cleanup, keeping_memory():
+        with self.cleanup:
             super().train()
         load_plain_state(self.bare_model, hooked_state(self)["state_dict"])
         return self.bare_model

@@ -20,6 +20,7 @@ from mmengine.utils import import_modules_from_strings
 
 from curvtool.tables.perform import RESULT, perform
 from curvtool.tables.runs import Run, one_line
+from curvtool.utils.heap import keep_freed_memory
 
 OUTPUT, ERROR = "output.txt", "error.txt"
 # An optimizer imports the last on its first use.
@@ -70,6 +71,7 @@ def _work(run: Run, folder: Path, threads: int, environment: dict[str, str]) -> 
     os.environ.update(environment)
     torch.set_num_threads(threads)
     cv2.setNumThreads(threads)
+    keep_freed_memory()
     # The lock is against a second command with the same output folder.
     with FileLock(folder / ".lock"), (folder / OUTPUT).open("ab") as output:
         for descriptor in (1, 2):

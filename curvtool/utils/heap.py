@@ -2,8 +2,6 @@
 
 import ctypes
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 # The options of `mallopt`, from malloc.h.
 TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3
@@ -11,20 +9,12 @@ TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3
 BLOCK = 32 * 2**20
 
 
-@contextmanager
-def keeping_memory() -> Iterator[None]:
-    """Freed memory stays with the process until the end.
+def keep_freed_memory() -> None:
+    """Otherwise a training step gives its memory back, and the next waits for each page again.
 
-    Otherwise a training step gives its memory back, and the next waits for each page again.
+    glibc cannot undo this, so it is only for processes that curvtool owns.
     """
-    if platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    libc = ctypes.CDLL(None)
-    libc.mallopt(MMAP_THRESHOLD, BLOCK)
-    libc.mallopt(TRIM_THRESHOLD, -1)
-    try:
-        yield
-    finally:
-        libc.mallopt(TRIM_THRESHOLD, 2 * BLOCK)
-        libc.malloc_trim(0)
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(MMAP_THRESHOLD, BLOCK)
+        libc.mallopt(TRIM_THRESHOLD, -1)

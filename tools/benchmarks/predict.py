@@ -17,7 +17,6 @@ from curvtool.imaging.geometry import resize, zoomed_shape
 from curvtool.imaging.images import read_image, read_mask
 from curvtool.networks.unet import UNet
 from curvtool.utils.device import autocast, default_device, to_tensor
-from curvtool.utils.heap import keeping_memory
 
 
 def one_image(bench: Bench) -> Iterator[Row]:
@@ -63,7 +62,7 @@ def _files_to_files(bench: Bench, name: str, paths: list[Path], count: int) -> R
     inputs, output = bench.folder_of(paths, count), bench.new_folder()
 
     def network() -> None:
-        with torch.inference_mode(), autocast(device), keeping_memory():
+        with torch.inference_mode(), autocast(device):
             for batch in batches:
                 model(batch).cpu()
 
