@@ -6,12 +6,30 @@ from importlib import import_module
 from typing import Any
 
 from curvtool.errors import InputError
+from curvtool.imaging.selection import STACKS, Selection
 
 
 def positive(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
     return float(text)
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--channel",
+        metavar="N|NAME",
+        help="the channel to read: its number, from 1 as in Fiji, or a name such as DAPI or green",
+    )
+    parser.add_argument(
+        "--stack",
+        choices=STACKS,
+        help="project a file's slices or frames (max, min, mean), or take each in turn",
+    )
+
+
+def selection(args: argparse.Namespace) -> Selection:
+    return Selection(args.channel, args.stack)
 
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from curvtool.errors import InputError
-from curvtool.imaging.images import IMAGE_SUFFIXES, is_photograph
+from curvtool.imaging.masks import is_photograph
+from curvtool.imaging.readers import IMAGE_SUFFIXES
 from curvtool.utils.files import PathLike
 
 CLUTTER = ("thumbs.db", "desktop.ini")

@@ -9,7 +9,7 @@ from roifile import ROI_TYPE, ImagejRoi
 from skimage.draw import line
 
 from curvtool.errors import InputError
-from curvtool.imaging.images import IMAGE_SUFFIXES
+from curvtool.imaging.readers import IMAGE_SUFFIXES
 from curvtool.utils.files import read_json
 
 VECTOR_SUFFIXES = (".json", ".roi", ".zip")

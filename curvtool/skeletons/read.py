@@ -8,14 +8,9 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from curvtool.errors import InputError
-from curvtool.imaging.images import (
-    brightest,
-    is_photograph,
-    sample_grid,
-    size_text,
-    source_name,
-    split_alpha,
-)
+from curvtool.imaging.images import size_text
+from curvtool.imaging.masks import brightest, is_photograph, sample_grid, split_alpha
+from curvtool.imaging.planes import source_name
 from curvtool.skeletons.formats import VECTOR_SUFFIXES, draw_vector_trace
 from curvtool.utils.files import PathLike
 

@@ -9,6 +9,7 @@ from PIL import Image
 from curvtool.errors import InputError
 from curvtool.imaging import images
 from curvtool.imaging.images import read_image, read_mask, write_image
+from curvtool.imaging.readers.series import MAX_PIXELS
 
 ROWS, COLUMNS = np.mgrid[:37, :53]
 MASK = abs(ROWS - 0.5 * COLUMNS - 4) < 3
@@ -162,7 +163,7 @@ def test_a_stack_is_refused(tmp_path, suffix):
 
 def test_a_huge_image_is_refused_from_its_header_alone(tmp_path):
     path = save(tmp_path / "a.pgm", b"P5 12000 11000 255\n")
-    with pytest.raises(InputError, match=f"above the limit of {images.MAX_PIXELS // 10**6}"):
+    with pytest.raises(InputError, match=f"above the limit of {MAX_PIXELS // 10**6}"):
         read_image(path)
 
 
