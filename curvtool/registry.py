@@ -30,7 +30,7 @@ TRANSFORMS = _registry("transform", "datasets", parent=root.TRANSFORMS)
 METRICS = _registry("metric", "evaluation.metric", parent=root.METRICS)
 HOOKS = _registry("hook", "engine.hooks", parent=root.HOOKS)
 LOOPS = _registry("loop", "engine.loop", parent=root.LOOPS)
-OPTIMIZERS = _registry("optimizer", "engine.muon", "engine.optim", parent=root.OPTIMIZERS)
+OPTIMIZERS = _registry("optimizer", "engine.muon", parent=root.OPTIMIZERS)
 OPTIM_WRAPPERS = _registry("optim_wrapper", "engine.optim", parent=root.OPTIM_WRAPPERS)
 PARAM_SCHEDULERS = _registry("parameter scheduler", "engine.optim", parent=root.PARAM_SCHEDULERS)
 # Empty, but MMEngine warns whenever it trains in a scope that lacks them.

@@ -206,21 +206,18 @@ def test_with_one_real_image_a_translator_is_chosen_without_fid(drive, cache, ca
     assert selection["chosen"] in selection["snapshots"]
 
 
-@pytest.mark.parametrize(("side", "halvings"), [(72, 3), (144, 1)], ids=["products", "fft"])
-def test_under_mixed_precision_the_fft_runs_in_float32(side, halvings):
+def test_under_mixed_precision_the_fft_runs_in_float32():
     kinds = []
 
     class Watch(torch.overrides.TorchFunctionMode):
         def __torch_function__(self, func, types, args=(), kwargs=None):
             if "fft" in func.__name__:
                 kinds.append(args[0].dtype)
-            if func is torch.bmm:
-                kinds.append(func(*args).dtype)
             return func(*args, **(kwargs or {}))
 
-    generator = FFCGenerator(4, 1, halvings)
+    generator = FFCGenerator(4, 1)
     with torch.autocast("cpu", torch.bfloat16), Watch():
-        generator(torch.rand(2, 3, side, side), torch.zeros(2, 1, side, side))
+        generator(torch.rand(2, 3, 72, 72), torch.zeros(2, 1, 72, 72))
     assert len(kinds) >= 4 and set(kinds) <= {torch.float32, torch.complex64}
 
 

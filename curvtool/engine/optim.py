@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from mmengine.optim import OptimWrapper, OptimWrapperDict, _ParamScheduler, build_optim_wrapper
 from mmengine.registry import DefaultScope
-from torch import channels_last, nn
-from torch.optim import Adam, Optimizer
+from torch import nn
+from torch.optim import Optimizer
 
-from curvtool.registry import OPTIM_WRAPPERS, OPTIMIZERS, PARAM_SCHEDULERS
+from curvtool.registry import OPTIM_WRAPPERS, PARAM_SCHEDULERS
 from curvtool.utils.device import autocast
 
 
@@ -33,25 +32,6 @@ class AutocastOptimWrapper(OptimWrapper):
         device = self.param_groups[0]["params"][0].device
         with super().optim_context(model), autocast(device, self.bfloat16):
             yield
-
-
-@OPTIMIZERS.register_module()
-class FusedAdam(Adam):
-    """PyTorch's, which on a CPU would first copy every channels-last gradient, to no purpose."""
-
-    def __init__(
-        self, params: Any, lr: float, betas: tuple[float, float] = (0.9, 0.999), **options: Any
-    ) -> None:
-        super().__init__(params, lr, betas, fused=True, **options)
-
-    def _init_group(self, group: dict, *lists: list) -> Any:  # type: ignore[override]
-        """Fills lists of weights, gradients and moments. Each becomes a view in memory's order."""
-        has_complex = super()._init_group(group, *lists)
-        for index, weight in enumerate(lists[0]):
-            if not weight.is_contiguous() and weight.is_contiguous(memory_format=channels_last):
-                for tensors in filter(None, lists[:-1]):  # The last holds the counts of steps.
-                    tensors[index] = tensors[index].permute(0, 2, 3, 1)
-        return has_complex
 
 
 def build_optimizers(model: nn.Module, config: dict) -> OptimWrapper:

@@ -41,5 +41,5 @@ class PatchContrast(nn.Module):
 
     @staticmethod
     def _embed(head: nn.Module, features: Tensor, chosen: Tensor) -> Tensor:
-        rows = features.permute(0, 2, 3, 1).flatten(1, 2).index_select(1, chosen)
+        rows = features.flatten(2).mT[:, chosen]
         return F.normalize(head(rows).float(), dim=2)

@@ -1,33 +1,21 @@
 """The perceptual loss of a high receptive field (equation 2)."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import fuse_conv_bn_eval
+from torch.nn import functional as F
 
-from curvtool.networks.packed_conv import PackedConv
 from curvtool.networks.weights import frozen_timm
 from curvtool.registry import MODELS
 
 
 def feature_distance(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
     """The mean over layers of each layer's mean squared difference. Targets get no gradient."""
-    # The gradient of `mse_loss` is not channels-last, which slows every layer that it passes.
-    gaps = [a - b.detach() for a, b in zip(features, targets, strict=True)]
-    return torch.stack([gap.square().sum().float() / gap.numel() for gap in gaps]).mean()
-
-
-def _fold_batch_norms(network: nn.Module) -> None:
-    """Not timm's subclass of batch normalisation, which also holds an activation."""
-    for block in list(network.modules()):
-        for (first, conv), (second, norm) in pairwise(list(block.named_children())):
-            if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:
-                setattr(block, first, fuse_conv_bn_eval(conv, norm))
-                setattr(block, second, nn.Identity())
+    pairs = zip(features, targets, strict=True)
+    return torch.stack([F.mse_loss(a.float(), b.detach().float()) for a, b in pairs]).mean()
 
 
 @MODELS.register_module()
@@ -50,10 +38,6 @@ class PerceptualLoss(nn.Module):
     def init_weights(self) -> None:
         weights = None if self.weights is None else Path(self.weights)
         network = frozen_timm(self.network, weights, self.pretrained, output_stride=8)
-        _fold_batch_norms(network)
-        for name, layer in list(network.named_modules()):
-            if isinstance(layer, nn.Conv2d) and PackedConv.can_replace(layer):
-                network.set_submodule(name, PackedConv(layer))
         self._frozen = (network.to(memory_format=torch.channels_last),)
 
     def _features(self, image: Tensor) -> list[Tensor]:
@@ -67,11 +51,5 @@ class PerceptualLoss(nn.Module):
         """Both are N x 3 x H x W, from 0 to 1."""
         if not self._frozen:
             raise RuntimeError("call init_weights() before training with PerceptualLoss")
-        kind = prediction.device.type
-        dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else target.dtype
-        first = next(self._frozen[0].parameters())
-        if (first.device, first.dtype) != (prediction.device, dtype):
-            for layer in self._frozen[0].to(prediction.device).modules():
-                if isinstance(layer, nn.Conv2d):
-                    layer.to(dtype)  # Once and for all: autocast keeps no copy of a frozen weight.
+        self._frozen[0].to(prediction.device)
         return feature_distance(self._features(prediction), self._features(target.detach()))

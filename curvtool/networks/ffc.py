@@ -7,23 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.networks.fourier import from_spectrum, to_spectrum
-from curvtool.networks.wide_conv import ImageConv, NarrowingConv, WideConv, WideUpConv, side_by_side
-
 #: The local and the global channels.
 Branches = tuple[Tensor, Tensor]
 
 
-class Reflect(nn.ReflectionPad2d):
-    """Keeps the input's type, where autocast on a CPU would turn it to float32."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        with torch.autocast("cpu", enabled=False):
-            return super().forward(x)
-
-
-def _reflecting(inputs: int, outputs: int, stride: int = 1) -> WideConv:
-    return WideConv(inputs, outputs, 3, stride, 1, bias=False, padding_mode="reflect")
+def _reflecting(inputs: int, outputs: int, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False, padding_mode="reflect")
 
 
 class FourierUnit(nn.Module):
@@ -31,12 +20,17 @@ class FourierUnit(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.conv_layer = WideConv(2 * channels, 2 * channels, 1, bias=False)
+        self.conv_layer = nn.Conv2d(2 * channels, 2 * channels, 1, bias=False)
         self.bn = nn.BatchNorm2d(2 * channels)
 
     def forward(self, features: Tensor) -> Tensor:
-        spectrum = F.relu(self.bn(self.conv_layer(to_spectrum(features))), True)
-        return from_spectrum(spectrum, features.shape[2:]).to(features.dtype)
+        # In float32: half-precision FFTs exist only on GPUs and for powers of two.
+        spectrum = torch.fft.rfft2(features.float(), norm="ortho")
+        # Each channel's real and imaginary parts lie side by side.
+        parts = torch.stack([spectrum.real, spectrum.imag], 2).flatten(1, 2)
+        parts = F.relu(self.bn(self.conv_layer(parts)), True).float()
+        spectrum = torch.complex(parts[:, 0::2], parts[:, 1::2])
+        return torch.fft.irfft2(spectrum, features.shape[2:], norm="ortho").to(features.dtype)
 
 
 class SpectralTransform(nn.Module):
@@ -46,10 +40,10 @@ class SpectralTransform(nn.Module):
         super().__init__()
         half = channels // 2
         self.conv1 = nn.Sequential(
-            WideConv(channels, half, 1, bias=False), nn.BatchNorm2d(half), nn.ReLU(True)
+            nn.Conv2d(channels, half, 1, bias=False), nn.BatchNorm2d(half), nn.ReLU(True)
         )
         self.fu = FourierUnit(half)
-        self.conv2 = WideConv(half, channels, 1, bias=False)
+        self.conv2 = nn.Conv2d(half, channels, 1, bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
         features = self.conv1(features)
@@ -65,7 +59,7 @@ class FFC(nn.Module):
             {
                 "convl2l": _reflecting(local, local),
                 "convl2g": _reflecting(local, wide),
-                "convg2l": NarrowingConv(wide, local, 3, bias=False, padding_mode="reflect"),
+                "convg2l": _reflecting(wide, local),
                 "convg2g": SpectralTransform(wide),
             }
         )
@@ -74,9 +68,8 @@ class FFC(nn.Module):
 
     def forward(self, branches: Branches) -> Branches:
         local, wide = branches
-        to_local, to_wide = side_by_side(local, self.ffc["convl2l"], self.ffc["convl2g"])
-        to_local = to_local + self.ffc["convg2l"](wide)
-        to_wide = to_wide + self.ffc["convg2g"](wide)
+        to_local = self.ffc["convl2l"](local) + self.ffc["convg2l"](wide)
+        to_wide = self.ffc["convl2g"](local) + self.ffc["convg2g"](wide)
         return F.relu(self.bn_l(to_local), True), F.relu(self.bn_g(to_wide), True)
 
 
@@ -96,7 +89,7 @@ class LocalConv(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int, padding: int) -> None:
         super().__init__()
-        conv = WideConv(
+        conv = nn.Conv2d(
             inputs, outputs, kernel, stride, padding, bias=False, padding_mode="reflect"
         )
         self.ffc = nn.ModuleDict({"convl2l": conv})
@@ -115,7 +108,7 @@ class Split(LocalConv):
         self.bn_g = nn.BatchNorm2d(wide)
 
     def forward(self, features: Tensor) -> Branches:  # type: ignore[override]
-        local, wide = side_by_side(features, self.ffc["convl2l"], self.ffc["convl2g"])
+        local, wide = self.ffc["convl2l"](features), self.ffc["convl2g"](features)
         return F.relu(self.bn_l(local), True), F.relu(self.bn_g(wide), True)
 
 
@@ -146,8 +139,9 @@ class FFCGenerator(nn.Module):
         layers += [ResidualBlock(local, wide) for _ in range(blocks)]
         layers.append(Join())
         for outputs in reversed(widths[:-1]):
-            layers += [WideUpConv(2 * outputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU(True)]
-        self.model = nn.Sequential(*layers, Reflect(3), ImageConv(width, 3, 7))
+            up = nn.ConvTranspose2d(2 * outputs, outputs, 3, 2, padding=1, output_padding=1)
+            layers += [up, nn.BatchNorm2d(outputs), nn.ReLU(True)]
+        self.model = nn.Sequential(*layers, nn.ReflectionPad2d(3), nn.Conv2d(width, 3, 7))
 
     def forward(self, image: Tensor, hole: Tensor) -> Tensor:
         """The whole image redrawn, in float32, from its pixels outside the hole.

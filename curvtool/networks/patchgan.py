@@ -2,17 +2,6 @@
 
 from torch import Tensor, nn
 
-from curvtool.networks.wide_conv import NarrowingConv, WideConv
-
-
-class RowNorm(nn.BatchNorm2d):
-    """Sees the pixels as one column, whose second derivative is many times as fast to find."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        pixels = x.permute(0, 2, 3, 1)
-        rows = super().forward(pixels.reshape(-1, self.num_features, 1, 1))
-        return rows.view(pixels.shape).permute(0, 3, 1, 2)
-
 
 class PatchDiscriminator(nn.Module):
     """Judges overlapping patches, of 70 pixels a side with the default three `layers`.
@@ -21,21 +10,17 @@ class PatchDiscriminator(nn.Module):
     size, less one pixel each, so a side must be at least `3 * 2**layers` pixels.
     """
 
-    def __init__(
-        self,
-        in_channels: int,
-        width: int = 64,
-        layers: int = 3,
-    ) -> None:
+    def __init__(self, in_channels: int, width: int = 64, layers: int = 3) -> None:
         super().__init__()
         widths = [width * min(2**index, 8) for index in range(layers + 1)]
         first = nn.Sequential(nn.Conv2d(in_channels, width, 4, 2, 1), nn.LeakyReLU(0.2, True))
         self.stages = nn.ModuleList([first])
         for index in range(1, layers + 1):
             stride = 2 if index < layers else 1
-            conv = WideConv(widths[index - 1], widths[index], 4, stride, 1, bias=False)
-            self.stages.append(nn.Sequential(conv, RowNorm(widths[index]), nn.LeakyReLU(0.2)))
-        self.head = NarrowingConv(widths[-1], 1, 4)
+            conv = nn.Conv2d(widths[index - 1], widths[index], 4, stride, 1, bias=False)
+            norm = nn.BatchNorm2d(widths[index])
+            self.stages.append(nn.Sequential(conv, norm, nn.LeakyReLU(0.2)))
+        self.head = nn.Conv2d(widths[-1], 1, 4, padding=1)
 
     def forward(self, image: Tensor) -> tuple[Tensor, list[Tensor]]:
         """Logits that each patch is real (a side of H / 2**layers - 2), and each stage's output."""

@@ -6,26 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from curvtool.networks.linear_map import LinearMap
-from curvtool.networks.wide_conv import ImageConv, NarrowingConv, WideConv
-from curvtool.networks.windows import Geometry, suits_products, to_images, to_rows, window_matrices
-
-
-class InstanceNorm(nn.Module):
-    """As batch normalisation of each image alone, which has a fast channels-last kernel."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.cat([F.batch_norm(one, None, None, training=True) for one in x.split(1)])
-
 
 class BlurDown(nn.Module):
-    geometry = Geometry(3, 2, 1, "reflect", kernel=(0.25, 0.5, 0.25))
-
     def forward(self, x: Tensor) -> Tensor:
-        count, channels, *sides = x.shape
-        if suits_products(x, channels):
-            rows = LinearMap.apply(to_rows(x), *window_matrices(self.geometry, count, *sides))
-            return to_images(rows, count, *map(self.geometry.size, sides))
         # Two box filters make the binomial [1, 2, 1], without a grouped convolution.
         return F.avg_pool2d(F.avg_pool2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), 2, 1), 2, 2)
 
@@ -34,9 +17,10 @@ class ResidualBlock(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         first, second = (
-            WideConv(channels, channels, 3, padding=1, padding_mode="reflect") for _ in range(2)
+            nn.Conv2d(channels, channels, 3, padding=1, padding_mode="reflect") for _ in range(2)
         )
-        self.body = nn.Sequential(first, InstanceNorm(), nn.ReLU(), second, InstanceNorm())
+        norm = nn.InstanceNorm2d(channels)
+        self.body = nn.Sequential(first, norm, nn.ReLU(), second, norm)
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.body(x)
@@ -58,22 +42,26 @@ class ResnetGenerator(nn.Module):
         layers: list[nn.Module] = [
             nn.ReflectionPad2d(3),
             nn.Conv2d(in_channels, width, 7),
-            InstanceNorm(),
+            nn.InstanceNorm2d(width),
             nn.ReLU(),
         ]
         for narrow in (width, 2 * width):
             layers += [
                 nn.Conv2d(narrow, 2 * narrow, 3, padding=1),
-                InstanceNorm(),
+                nn.InstanceNorm2d(2 * narrow),
                 nn.ReLU(),
                 BlurDown(),
             ]
         layers += [ResidualBlock(4 * width) for _ in range(blocks)]
         for narrow in (2 * width, width):
-            up = NarrowingConv(2 * narrow, narrow, 3, zoom=2)  # CUT numbers it as two layers.
-            layers += [nn.Identity(), up, InstanceNorm(), nn.ReLU()]
+            layers += [
+                nn.Upsample(scale_factor=2, mode="bilinear"),
+                nn.Conv2d(2 * narrow, narrow, 3, padding=1),
+                nn.InstanceNorm2d(narrow),
+                nn.ReLU(),
+            ]
         self.layers = nn.Sequential(
-            *layers, nn.ReflectionPad2d(3), ImageConv(width, out_channels, 7)
+            *layers, nn.ReflectionPad2d(3), nn.Conv2d(width, out_channels, 7)
         )
 
     def forward(

@@ -22,7 +22,12 @@ def has_bfloat16(device_type: str) -> bool:
     """Whether the processor computes in bfloat16 itself. Emulated, it is slower than float32."""
     if device_type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device_type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    # The first says what the processor has, and the second how much of it PyTorch may use.
+    return (
+        device_type == "cpu"
+        and torch.cpu.get_capabilities().get("avx512_bf16", False)
+        and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    )
 
 
 def autocast(device: torch.device, enabled: bool = True) -> torch.autocast:

@@ -1,6 +1,6 @@
 import torch
 
-from curvtool.networks.patchgan import PatchDiscriminator, RowNorm
+from curvtool.networks.patchgan import PatchDiscriminator
 
 
 def test_each_logit_judges_a_patch_of_70_pixels():
@@ -10,8 +10,3 @@ def test_each_logit_judges_a_patch_of_70_pixels():
     assert [feature.shape[1] for feature in features] == [4, 8, 16, 32]
     logits[0, 0, 7, 7].backward()
     assert image.grad[0, 0].any(0).sum() == 70
-
-
-def test_its_normalisation_is_batch_normalisation():
-    image = torch.rand(2, 3, 4, 5)
-    torch.testing.assert_close(RowNorm(3)(image), torch.nn.BatchNorm2d(3)(image))

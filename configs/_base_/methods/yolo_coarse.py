@@ -19,7 +19,7 @@ model = dict(
 
 
 def adam(lr, betas):
-    optimizer = dict(type="FusedAdam", lr=lr, betas=betas)
+    optimizer = dict(type="Adam", lr=lr, betas=betas, fused=True)
     return dict(type="AutocastOptimWrapper", optimizer=optimizer)
 
 
