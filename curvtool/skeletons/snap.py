@@ -7,19 +7,17 @@ and radii. The renderer draws the same bars, so what it draws measures as the re
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import ndimage
 from scipy.spatial import cKDTree
 
 from curvtool.curves.shapes import Curves, cross_section
 from curvtool.imaging.filling import smooth_fill
 from curvtool.imaging.geometry import blur, field_of_view, values_at
+from curvtool.skeletons.sections import match_bars, pooled, sections_of
 
 LOG_FLOOR = 0.02
 MIN_RADIUS = 0.7
-# Round curves have softer edges the wider they are: pixels of blur for each pixel of radius.
-ROUNDNESS = 0.2
-# Without this power of the radius against them, wide bars match any slow change of background.
-WIDTH_PENALTY = 0.68
+_bar = np.vectorize(cross_section)
 
 
 @dataclass(frozen=True)
@@ -43,10 +41,6 @@ class SnappedTrace:
     grain: float
 
 
-def softness(radii: np.ndarray, image_blur: float) -> np.ndarray:
-    return np.hypot(image_blur, ROUNDNESS * radii)
-
-
 def _normals(points: np.ndarray, reach: float) -> np.ndarray:
     """Unit vectors across the line, from the spread of the points within `reach`."""
     first, second = cKDTree(points).query_pairs(reach, output_type="ndarray").T
@@ -57,27 +51,6 @@ def _normals(points: np.ndarray, reach: float) -> np.ndarray:
     return np.column_stack([np.cos(angle), -np.sin(angle)])
 
 
-def _sections(
-    plane: np.ndarray, points: np.ndarray, normals: np.ndarray, at: np.ndarray
-) -> np.ndarray:
-    return values_at(plane, points[:, None] + normals[:, None] * at[..., None])
-
-
-def _pooled(
-    sections: np.ndarray, points: np.ndarray, normals: np.ndarray, reach: float
-) -> np.ndarray:
-    """Average each cross-section with those before and after it on the same line."""
-    tree = cKDTree(points)
-    pairs = tree.sparse_distance_matrix(tree, 2 * reach, output_type="ndarray")
-    i, j = pairs["i"], pairs["j"]
-    agreement = (normals[i] * normals[j]).sum(axis=1)
-    aside = ((points[j] - points[i]) * normals[i]).sum(axis=1)
-    weight = np.exp(-0.5 * (pairs["v"] / reach) ** 2 - 2 * (aside / reach) ** 2) * agreement**4
-    size = len(points)
-    matrix = sparse.csr_array((weight, (i, j + size * (agreement < 0))), shape=(size, 2 * size))
-    return matrix @ np.vstack([sections, sections[:, ::-1]]) / matrix.sum(axis=1)[:, None]
-
-
 def _overall(image: np.ndarray, points: np.ndarray) -> tuple[bool, np.ndarray, np.ndarray, float]:
     """Polarity, colour, channel weights and rough radius, where the trace stands out most."""
     scales = 2 ** np.arange(0, np.log2(max(min(image.shape[:2]) / 40, 2)) + 0.1, 0.5)
@@ -85,7 +58,7 @@ def _overall(image: np.ndarray, points: np.ndarray) -> tuple[bool, np.ndarray, n
     ridges = []
     for scale in scales:
         smooth, at = blur(logs, scale / 2), np.array([-2.0, 0, 2]) * scale
-        values = [_sections(plane, points, normals, at) for plane in np.moveaxis(smooth, 2, 0)]
+        values = [sections_of(plane, points, normals, at) for plane in np.moveaxis(smooth, 2, 0)]
         ridges.append(np.stack(values, axis=1) @ np.array([-0.5, 1, -0.5]))
     # A ridge's response levels off above its own scale; the divisor turns that into a peak.
     strength = np.linalg.norm(np.mean(ridges, axis=1), axis=1) / scales**0.5
@@ -95,28 +68,6 @@ def _overall(image: np.ndarray, points: np.ndarray) -> tuple[bool, np.ndarray, n
     colour /= np.linalg.norm(colour)
     weights = colour**2 / (ridges[best].var(axis=0) + 1e-9) ** 1.5
     return bool(mean.sum() > 0), colour, weights / (weights @ colour), float(scales[best])
-
-
-def _match(
-    sections: np.ndarray, at: np.ndarray, radii: np.ndarray, shift: float, image_blur: float
-) -> tuple[np.ndarray, ...]:
-    """The offset, radius and height of the best bar for each cross-section."""
-    offsets = np.linspace(-shift, shift, 17)
-    offset, radius = (axis.reshape(-1, 1) for axis in np.meshgrid(offsets, radii))
-    soft = softness(radius, image_blur)
-    bars = np.vectorize(cross_section)(np.abs(at - offset), radius, soft)
-    window = np.clip((1.35 * radius + 2.5 * soft - np.abs(at - offset)) / (at[1] - at[0]), 0, 1)
-    size = window.sum(axis=1, keepdims=True)
-    peaks = bars.max(axis=1)
-    bars = bars - (bars * window).sum(axis=1, keepdims=True) / size
-    norm = np.sqrt((window * bars**2).sum(axis=1))
-    scores = sections @ (window * bars / norm[:, None]).T
-    # A trace is seldom further from its curve than the tracer's shake and the curve's radius.
-    near = np.exp(-0.5 * (offset / (shift + radius / 2)) ** 2).ravel()
-    seen_radius = np.hypot(radius.ravel(), 1.3 * image_blur)
-    best = np.argmax(scores * near / seen_radius**WIDTH_PENALTY, axis=1)
-    score = np.take_along_axis(scores, best[:, None], 1)[:, 0]
-    return offset.ravel()[best], radius.ravel()[best], score * (peaks / norm)[best]
 
 
 def _steadied(
@@ -136,9 +87,9 @@ def _edge(signal: np.ndarray, points: np.ndarray, normals: np.ndarray, radii: np
     middling = (radii >= low) & (radii <= high)
     radius = radii[middling].mean()
     at = np.linspace(-1, 1, 41) * max(3 * radius, 2 * radius + 2)
-    profile = _sections(signal, points[middling], normals[middling], at).mean(axis=0)
+    profile = sections_of(signal, points[middling], normals[middling], at).mean(axis=0)
     blurs = np.geomspace(0.4, 1.5 * radius, 60)
-    bars = np.vectorize(cross_section)(np.abs(at), radius, blurs[:, None])
+    bars = _bar(np.abs(at), radius, blurs[:, None])
     bars -= bars.mean(axis=1, keepdims=True)
     return float(blurs[np.argmax(bars @ profile / np.linalg.norm(bars, axis=1))])
 
@@ -151,7 +102,7 @@ def _noise_and_grain(
     points, normals = (curves.starts + curves.ends)[clear] / 2, normals[clear]
     at = np.linspace(-1, 1, 41) * (2 * curves.radii[clear, None] + 3 * unit)
     step = 2 * unit * normals[:, ::-1] * np.array([-1, 1])
-    before, here, after = (_sections(signal, points + n * step, normals, at) for n in (-1, 0, 1))
+    before, here, after = (sections_of(signal, points + n * step, normals, at) for n in (-1, 0, 1))
     change = (here - (before + after) / 2) / np.maximum(contrast[clear, None], 1e-4)
     power = np.median(change**2, axis=0)
     on, beside = float(power[12:-12].mean()), float(power[np.r_[:4, -4:0]].mean())
@@ -171,8 +122,8 @@ def snap_trace(image: np.ndarray, skeleton: np.ndarray) -> SnappedTrace:
     image_blur = 0.72 * unit
     for shift, reach in ((3.0, 2.5), (1.5, 3.0), (0.75, 4.0)):
         normals = _normals(points, 4 * unit)
-        sections = _pooled(_sections(signal, points, normals, at), points, normals, reach * unit)
-        offset, radius, contrast = _match(sections, at, radii, shift * unit, image_blur)
+        sections = pooled(sections_of(signal, points, normals, at), points, normals, reach * unit)
+        offset, radius, contrast = match_bars(sections, at, radii, shift * unit, image_blur, _bar)
         points = points + normals * offset[:, None]
     along = normals[:, ::-1] * np.array([-0.7, 0.7])
     radius = _steadied(radius, contrast, points, round(19 * unit))

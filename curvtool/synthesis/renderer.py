@@ -10,7 +10,8 @@ from curvtool.curves.measurements import Measurements
 from curvtool.curves.shapes import Curves, cross_section
 from curvtool.imaging.geometry import blur, smooth_noise, values_at
 from curvtool.registry import SYNTHESIZERS
-from curvtool.skeletons.snap import LOG_FLOOR, ROUNDNESS, softness
+from curvtool.skeletons.sections import ROUNDNESS, softness
+from curvtool.skeletons.snap import LOG_FLOOR
 from curvtool.synthesis.base import Synthesizer
 
 # Thinner curves are too few pixels across to show a reflex.
