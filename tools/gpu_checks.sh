@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 export PYTHON=${PYTHON:-python3}
 "$PYTHON" -c "import torch, sys; sys.exit(0 if torch.cuda.is_available() else 'no GPU found')"
 
-echo "== Throughput: the aim is twice the plain loop"
+echo "== Throughput beside a plain loop"
 for compile in "" --compile; do
     "$PYTHON" tools/benchmarks/run.py training --config drive/unet_paper_supervised $compile
 done

@@ -1,4 +1,4 @@
-from tools.benchmarks.timing import Timer, faster, longer, markdown
+from tools.benchmarks.timing import Timer, compare, markdown
 
 
 def test_works_take_turns_and_each_gets_the_median_of_its_own_times(monkeypatch):
@@ -14,16 +14,9 @@ def test_works_take_turns_and_each_gets_the_median_of_its_own_times(monkeypatch)
     assert "".join(order) == "abababab"
 
 
-def test_a_table_says_which_targets_were_missed():
-    rows = [
-        faster("a", 0.010, "peer", 0.019, target=2),
-        faster("b", 0.010, "peer", 2.0, target=2),
-        longer("c", 3.2, "base", 2.0, limit=1.5),
-        longer("d", 3.2, "base", 2.0),
-    ]
+def test_a_row_says_which_side_was_faster():
+    rows = [compare("a", 0.010, "peer", 2.0), compare("b", 3.2, "base", 2.0)]
     assert markdown(rows).splitlines()[2:] == [
-        "| a | 10 ms | peer: 19 ms | 1.9 times as fast | at least 2 | **missed** |",
-        "| b | 10 ms | peer: 2 s | 200 times as fast | at least 2 | met |",
-        "| c | 3.2 s | base: 2 s | 1.6 times as long | at most 1.5 | **missed** |",
-        "| d | 3.2 s | base: 2 s | 1.6 times as long |  |  |",
+        "| a | 10 ms | peer: 2 s | 200 times as fast |",
+        "| b | 3.2 s | base: 2 s | 1.6 times as long |",
     ]

@@ -6,7 +6,7 @@ from curvtool.curves.growth import Tree, grow, jittered_grid
 from curvtool.curves.shapes import Curves
 from curvtool.errors import InputError
 from curvtool.registry import CURVES
-from tools.benchmarks.plain_growth import plain_grow
+from tests.curves.plain_growth import plain_grow
 
 FORK = Tree(np.array([[0.0, 0], [1, 0], [2, 1], [2, -1], [3, 2]]), np.array([-1, 0, 1, 1, 2]))
 

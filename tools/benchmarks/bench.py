@@ -1,21 +1,18 @@
 """What the benchmarks work on."""
 
-import math
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
-import torch
-from timing import Timer, Work
-from torch.utils.flop_counter import FlopCounterMode
+from timing import Timer
 
 import curvtool
 from curvtool.apis.fit import CONFIG
@@ -42,8 +39,6 @@ class Bench:
     scratch: Path
     #: A model that was fitted to DRIVE. Without one, `fit`'s network runs with random weights.
     trained: Path | None = None
-    #: The operations and the seconds of each work that has been counted.
-    arithmetic: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @cached_property
     def model(self) -> Path:
@@ -62,9 +57,13 @@ class Bench:
         return read_pixels(files("DRIVE/test/images")[0])
 
     @cached_property
-    def masks(self) -> list[np.ndarray]:
-        """The two observers' masks of `image`."""
-        return [read_mask(files(f"DRIVE/test/{name}_manual")[0]) for name in ("1st", "2nd")]
+    def mask(self) -> np.ndarray:
+        """The true mask of `image`."""
+        return read_mask(files("DRIVE/test/1st_manual")[0])
+
+    def empty_cache(self) -> None:
+        """What runs next, here or as a command, finds no stage built."""
+        os.environ["CURVTOOL_CACHE"] = str(self.new_folder())
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -80,25 +79,6 @@ class Bench:
 def files(folder: str, suffix: str = "") -> list[Path]:
     """The images of a folder under `$CURVTOOL_DATA`."""
     return [path for path in list_images([data_path(folder)]) if path.name.endswith(suffix)]
-
-
-def tenfold(array: np.ndarray) -> np.ndarray:
-    """A mosaic of ten copies, two down and five across."""
-    return np.tile(array, (2, 5, 1)[: array.ndim])
-
-
-def _packed_operations(_: tuple, weight: tuple, *others: object, out_shape: tuple) -> int:
-    return 2 * math.prod(out_shape) * math.prod(weight[1:])
-
-
-def operations(work: Work) -> float:
-    """Those of the convolutions and matrix products. A multiply-add is two."""
-    # The counter's hooks, which only tell modules apart, fail inside `autograd.grad`.
-    no_hooks = patch("torch.utils.module_tracker.register_multi_grad_hook")
-    unknown = {torch.ops.mkldnn._convolution_pointwise: _packed_operations}
-    with no_hooks, FlopCounterMode(display=False, custom_mapping=unknown) as counter:
-        work()
-    return counter.get_total_flops()
 
 
 def python(*arguments: object) -> str:

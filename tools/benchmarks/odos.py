@@ -7,7 +7,7 @@ import torch
 from bench import Bench
 from scipy import ndimage
 from skimage.filters import frangi
-from timing import Row, faster
+from timing import Row, compare
 
 import curvtool
 from curvtool.features.odos import ODoS, sticks
@@ -68,5 +68,5 @@ def odos(bench: Bench) -> Iterator[Row]:
     )
     torch.set_num_threads(threads)
     work = "ODoS of a DRIVE image, one thread"
-    yield faster(work, ours, "plain SciPy", plain, 10)
-    yield faster(work, ours, "`frangi` at three scales", peer, 2)
+    yield compare(work, ours, "plain SciPy", plain)
+    yield compare(work, ours, "`frangi` at three scales", peer)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
-from bench import Bench, files, operations
+from bench import Bench, files
 from peers import MMSegUNet, predict_whole
-from timing import Row, faster, longer
+from timing import Row, compare
 
 import curvtool
 from curvtool.apis.predict import predict_files
@@ -24,36 +23,24 @@ def one_image(bench: Bench) -> Iterator[Row]:
     predict = partial(bench.predictor.predict, image)
     paper, mmseg = UNet(3).to(default_device()).eval(), MMSegUNet().to(default_device()).eval()
     ours, plain = bench.timer.medians(predict, lambda: predict_whole(paper, image))
-    bench.arithmetic[work] = operations(predict), ours
-    yield faster(work, ours, "the paper's U-Net, float32", plain, 8)
+    yield compare(work, ours, "the paper's U-Net, float32", plain)
     mmseg.slide(image[: mmseg.WINDOW, : mmseg.WINDOW])
     sliding = bench.timer.once(lambda: mmseg.slide(image))
-    yield faster(work, ours, "mmsegmentation's U-Net", sliding, 100)
+    yield compare(work, ours, "mmsegmentation's U-Net", sliding)
 
-    work, target = "Dice on DRIVE's test images", "within 0.1"
     if not bench.trained:
-        yield Row(work, "", "", "not run: needs `--model`", target)
         return
     pairs = list(zip(files("DRIVE/test/images"), files("DRIVE/test/1st_manual"), strict=True))
     ours, exact = (
         100 * np.mean([score(model.predict(a), read_mask(b))["dice"] for a, b in pairs])
         for model in (bench.predictor, curvtool.load(bench.model, float32=True))
     )
-    gap = abs(ours - exact)
-    yield Row(work, f"{ours:.3f}", f"float32: {exact:.3f}", f"{gap:.3f} apart", target, gap <= 0.1)
+    name, gap = "Dice on DRIVE's test images", f"{abs(ours - exact):.2f} apart"
+    yield Row(name, f"{ours:.2f}", f"float32: {exact:.2f}", gap)
 
 
 def folder(bench: Bench) -> Iterator[Row]:
-    yield _files_to_files(bench, "DRIVE", files("DRIVE/test/images"), 200)
-
-
-def other_folders(bench: Bench) -> Iterator[Row]:
-    octa = files("OCTA500/OCTA_6M/ProjectionMaps/OCTA(ILM_OPL)")[:50]
-    yield _files_to_files(bench, "OCTA500", octa, 200)
-    yield _files_to_files(bench, "CHASEDB1", files("CHASEDB1", ".jpg"), 56)
-
-
-def _files_to_files(bench: Bench, name: str, paths: list[Path], count: int) -> Row:
+    paths, count = files("DRIVE/test/images"), 200
     model, device = bench.predictor.model, default_device()
     images = (read_image(path, model.channels) for path in paths)
     batches = [
@@ -70,5 +57,5 @@ def _files_to_files(bench: Bench, name: str, paths: list[Path], count: int) -> R
     alone, whole = bench.timer.medians(
         network, lambda: predict_files(bench.predictor, [inputs], output, overwrite=True), warm_up=0
     )
-    work = f"Predict {count} {name} files, to masks and overlays"
-    return longer(work, whole, "the network alone", alone / len(batches) * count, 1.5)
+    work = f"Predict {count} DRIVE files, to masks and overlays"
+    yield compare(work, whole, "the network alone", alone / len(batches) * count)

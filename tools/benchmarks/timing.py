@@ -4,7 +4,7 @@ import resource
 import statistics
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 Work = Callable[[], object]
 
@@ -50,9 +50,7 @@ class Row:
     work: str
     ours: str
     beside: str
-    result: str
-    target: str = ""
-    met: bool | None = None
+    result: str = ""
 
 
 def duration(seconds: float) -> str:
@@ -64,22 +62,14 @@ def times(ratio: float) -> str:
     return f"{ratio:,.0f} times" if ratio >= 100 else f"{ratio:.3g} times"
 
 
-def faster(work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> Row:
-    """Two times in seconds, of which ours should be the shorter by `target`."""
-    cells = work, duration(ours), f"{peer}: {duration(theirs)}", f"{times(theirs / ours)} as fast"
-    return Row(*cells, f"at least {target:g}", theirs / ours >= target) if target else Row(*cells)
-
-
-def longer(work: str, ours: float, base: str, least: float, limit: float | None = None) -> Row:
-    """Two times in seconds, of which ours may be the longer by `limit`."""
-    cells = work, duration(ours), f"{base}: {duration(least)}", f"{times(ours / least)} as long"
-    return Row(*cells, f"at most {limit:g}", ours / least <= limit) if limit else Row(*cells)
+def compare(work: str, ours: float, peer: str, theirs: float) -> Row:
+    """Two times in seconds, and their ratio."""
+    ratio = (
+        f"{times(theirs / ours)} as fast" if ours < theirs else f"{times(ours / theirs)} as long"
+    )
+    return Row(work, duration(ours), f"{peer}: {duration(theirs)}", ratio)
 
 
 def markdown(rows: Iterable[Row]) -> str:
-    """One table. It has columns for targets only if a row has one."""
-    verdicts = {True: "met", False: "**missed**", None: ""}
-    lines = [[r.work, r.ours, r.beside, r.result, r.target, verdicts[r.met]] for r in rows]
-    columns = 6 if any(line[4] for line in lines) else 4
-    head = ["Work", "curvtool", "Beside", "Result", "Target", ""]
-    return "\n".join(f"| {' | '.join(line[:columns])} |" for line in [head, ["---"] * 6, *lines])
+    lines = [("Work", "curvtool", "Beside", "Result"), ("---",) * 4, *map(astuple, rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

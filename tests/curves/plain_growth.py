@@ -1,4 +1,4 @@
-"""Space colonization as one first writes it. The tests also take it as their reference."""
+"""Space colonization as one first writes it, as the reference for the fast one."""
 
 import numpy as np
 from scipy.spatial import cKDTree
