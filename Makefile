@@ -24,5 +24,5 @@ lint: .venv/installed-dev
 	@touch $@
 
 .venv/installed-dev: .venv/installed $(wildcard requirements/*.txt)
-	$(BIN)/pip install -e ".[analysis,export,dev]"
+	$(BIN)/pip install -e ".[analysis,export,microscopy,dev]"
 	@touch $@

@@ -11,7 +11,15 @@ from curvtool.errors import InputError
 from curvtool.imaging.calibration import PixelSize
 from curvtool.imaging.readers import open_series, reading
 from curvtool.imaging.readers.series import CHANNEL, Series, check_size
-from curvtool.imaging.selection import DEFAULT, RGB, Pick, Selection, find_channel, pick_planes
+from curvtool.imaging.selection import (
+    DEFAULT,
+    RGB,
+    Pick,
+    Selection,
+    describe,
+    find_channel,
+    pick_planes,
+)
 from curvtool.utils.files import PathLike
 
 Source = PathLike | np.ndarray
@@ -59,34 +67,38 @@ def read_planes(source: Source, selection: Selection = DEFAULT) -> Iterator[Plan
 def read_plane(source: Source, selection: Selection = DEFAULT) -> Plane:
     """As `read_planes`, where the selection must come to exactly one plane."""
     with _open(source, selection) as picks:
-        return _plane(source_name(source), _only(source, picks), selection)
+        if len(picks) > 1:
+            raise InputError(
+                f"{source_name(source)}: gives {len(picks)} planes ({picks[0].label} to "
+                f"{picks[-1].label}) where one is needed; save that one as its own image, or "
+                "project a single stack with --stack max, min or mean"
+            )
+        return _plane(source_name(source), picks[0], selection)
 
 
-def decode(source: Source, selection: Selection = DEFAULT) -> np.ndarray:
-    """One plane with its alpha, as masks and traces need it: height x width x (1 to 4)."""
-    with _open(source, selection) as picks:
-        return _combine(source_name(source), _only(source, picks), selection)
+def decode(source: Source) -> np.ndarray:
+    """The lone plane of a mask or a trace, with its alpha: height x width x (1 to 4)."""
+    name = source_name(source)
+    with _series(source) as series:
+        if held := describe(series):
+            raise InputError(f"{name}: holds {held}; save each mask or trace as its own image")
+        return _combine(name, pick_planes(name, series, DEFAULT)[0], DEFAULT)
+
+
+@contextmanager
+def _series(source: Source) -> Iterator[list[Series]]:
+    if isinstance(source, np.ndarray):
+        pixels = _with_channels(source, source_name(source))
+        yield [Series(pixels.shape[:2], lambda _: pixels)]
+    else:
+        with open_series(Path(source)) as series:
+            yield series
 
 
 @contextmanager
 def _open(source: Source, selection: Selection) -> Iterator[list[Pick]]:
-    name = source_name(source)
-    if isinstance(source, np.ndarray):
-        pixels = _with_channels(source, name)
-        yield pick_planes(name, [Series(pixels.shape[:2], lambda _: pixels)], selection)
-    else:
-        with open_series(Path(source)) as series:
-            yield pick_planes(name, series, selection)
-
-
-def _only(source: Source, picks: list[Pick]) -> Pick:
-    if len(picks) > 1:
-        raise InputError(
-            f"{source_name(source)}: gives {len(picks)} planes ({picks[0].label} to "
-            f"{picks[-1].label}) where one is needed; save that one as its own image, or project "
-            "a single stack with --stack max, min or mean"
-        )
-    return picks[0]
+    with _series(source) as series:
+        yield pick_planes(source_name(source), series, selection)
 
 
 def _plane(name: str, pick: Pick, selection: Selection) -> Plane:
@@ -112,7 +124,8 @@ def _decode_each(name: str, pick: Pick, channel: int | str | None) -> Iterator[n
         with reading(name):
             pixels = _with_channels(pick.series.read(index), name)
         if channel is not None and pick.series.axes.get(CHANNEL, 1) == 1:
-            names = RGB if pixels.shape[2] >= 3 else pick.series.channel_names[:1] or [""]
+            colours = RGB if pixels.shape[2] >= 3 else pick.series.channel_names[:1] or [""]
+            names = [*colours, "alpha"][: pixels.shape[2]]
             pixels = np.ascontiguousarray(pixels[..., find_channel(name, channel, names), None])
         yield pixels
 

@@ -94,21 +94,29 @@ def _channel_index(name: str, series: Series, channel: int | str | None) -> int:
     return find_channel(name, channel, _channel_names(series))
 
 
-def _check_choices(name: str, series: Sequence[Series], selection: Selection) -> None:
+def describe(series: Sequence[Series]) -> str:
+    """The axes of a file, as in "2 channels (1 DAPI, 2 GFP), 5 slices". Empty for a lone plane."""
+    names = max(map(_channel_names, series), key=len)
+    held = [_count(size, AXES[axis]) for axis, size in _sizes(series).items()]
+    return ", ".join([_list_channels(names)] * (len(names) > 1) + held)
+
+
+def _sizes(series: Sequence[Series]) -> dict[str, int]:
     sizes = {axis: max(one.axes.get(axis, 1) for one in series) for axis in AXES}
     sizes["s"] = sum(one.axes.get("s", 1) for one in series)
-    held = [_count(size, AXES[axis]) for axis, size in sizes.items() if size > 1]
+    return {axis: size for axis, size in sizes.items() if size > 1}
+
+
+def _check_choices(name: str, series: Sequence[Series], selection: Selection) -> None:
+    names, sizes = max(map(_channel_names, series), key=len), _sizes(series)
     options = []
-    if held and selection.stack is None:
-        can_project = any(sizes[axis] > 1 for axis in _PROJECTED)
-        options.append(f"--stack {'max, min, mean or each' if can_project else 'each'}")
-    names = max(map(_channel_names, series), key=len)
-    if len(names) > 1:
-        held.insert(0, _list_channels(names))
-        if selection.channel is None:
-            options.insert(0, f"--channel 1 to {len(names)}{' or a name' * any(names)}")
+    if len(names) > 1 and selection.channel is None:
+        options.append(f"--channel (1 to {len(names)}{', or a name' * any(names)})")
+    if sizes and selection.stack is None:
+        can_project = any(axis in sizes for axis in _PROJECTED)
+        options.append("--stack (max, min, mean or each)" if can_project else "--stack each")
     if options:
-        raise InputError(f"{name}: holds {', '.join(held)}; choose with {', and '.join(options)}")
+        raise InputError(f"{name}: holds {describe(series)}; choose with {' and '.join(options)}")
 
 
 def _indices(

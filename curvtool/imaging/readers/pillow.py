@@ -1,7 +1,6 @@
 """Everyday formats: PNG, JPEG, JPEG 2000, GIF, BMP, WebP and PPM."""
 
 import gzip
-import io
 import math
 import warnings
 from collections.abc import Iterator
@@ -16,16 +15,14 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from curvtool.errors import InputError
 from curvtool.imaging.calibration import resolution_size
 from curvtool.imaging.readers.colours import is_display_table
-from curvtool.imaging.readers.series import PIXEL_LIMIT, Index, Series, oriented
+from curvtool.imaging.readers.series import PIXEL_LIMIT, Index, Series, WithoutDescriptor, oriented
 
 # Left to itself Pillow tries every reader, whatever the suffix, and one of them runs Ghostscript.
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "JPEG2000")
 
 
-class _Unpacked(gzip.GzipFile):
-    def fileno(self) -> int:
-        # Or Pillow takes the packed file's length for that of its content, and stops reading there.
-        raise io.UnsupportedOperation("fileno")
+class _Unpacked(WithoutDescriptor, gzip.GzipFile):
+    """Or Pillow takes the packed file's length for that of its content, and stops reading there."""
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """What every reader makes of a file, and the limits that hold for all of them."""
 
+import io
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -36,6 +37,29 @@ class Series:
     pixel_size: PixelSize | None = None
 
 
+class Grid:
+    """A file's own dimensions, each given as one of our axes. Those that share one are merged."""
+
+    def __init__(self, axes: Sequence[str], sizes: Sequence[int]) -> None:
+        self._dimensions = list(zip(axes, sizes, strict=True))
+        self.axes = {axis: math.prod(n for a, n in self._dimensions if a == axis) for axis in axes}
+
+    def locate(self, index: Index) -> list[int]:
+        """The place along each of the file's dimensions."""
+        rest, place = dict(index), []
+        for axis, size in reversed(self._dimensions):
+            rest[axis], number = divmod(rest[axis], size)
+            place.append(number)
+        return place[::-1]
+
+
+class WithoutDescriptor:
+    """Mixed into a file's class, so that a library can do nothing but read it."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("fileno")
+
+
 def check_size(name: PathLike, height: int, width: int) -> None:
     if height * width > MAX_PIXELS:
         raise InputError(f"{name}: {width}x{height} is above {PIXEL_LIMIT}")
@@ -44,7 +68,8 @@ def check_size(name: PathLike, height: int, width: int) -> None:
 def check_planes(name: PathLike, planes: int) -> None:
     if planes > MAX_PLANES:
         raise InputError(
-            f"{name}: is above the limit of {MAX_PLANES:,} slices and frames; save it in parts"
+            f"{name}: is above the limit of {MAX_PLANES:,} planes (slices x frames x channels); "
+            "save it in parts"
         )
 
 
@@ -55,7 +80,7 @@ def check_limits(name: PathLike, series: Sequence[Series]) -> None:
         check_size(name, *one.shape)
         if (channels := one.axes.get(CHANNEL, 1)) > MAX_CHANNELS:
             raise InputError(f"{name}: has {channels} channels, above the limit of {MAX_CHANNELS}")
-    check_planes(name, sum(math.prod(s.axes.get(axis, 1) for axis in AXES) for s in series))
+    check_planes(name, sum(math.prod(one.axes.values()) for one in series))
 
 
 def oriented(series: Series, orientation: object) -> Series:

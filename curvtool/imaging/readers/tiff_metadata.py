@@ -1,0 +1,76 @@
+"""A TIFF's pixel size and channel names, from OME's XML, ImageJ's header or the plain tags."""
+
+from xml.etree import ElementTree
+
+from tifffile import RESUNIT, TiffFile, TiffPage, TiffPageSeries
+
+from curvtool.imaging.calibration import PixelSize, is_print_default, resolution_size, stated_size
+
+
+class Metadata:
+    """Its methods take the number of a series among tifffile's."""
+
+    def __init__(self, tiff: TiffFile) -> None:
+        self._tiff = tiff
+        self._imagej = tiff.imagej_metadata or {}
+        self._images: list[ElementTree.Element] = []
+        if tiff.ome_metadata:
+            self._images = ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image/{*}Pixels")
+
+    def pixel_size(self, number: int, page: TiffPage) -> PixelSize | None:
+        x, y = (_ratio(page.tags.valueof(tag)) for tag in ("XResolution", "YResolution"))
+        size = self._ome_size(number) or self._imagej_size(x, y) or self._lsm_size()
+        if size:  # Both ImageJ and Bio-Formats carry a photograph's 72 dpi over.
+            return None if is_print_default(size) else size
+        if page.resolutionunit == RESUNIT.MILLIMETER:
+            return resolution_size(10 * x, 10 * y, "cm")
+        if page.resolutionunit == RESUNIT.MICROMETER:
+            return resolution_size(10**4 * x, 10**4 * y, "cm")
+        unit = {RESUNIT.INCH: "inch", RESUNIT.CENTIMETER: "cm"}.get(page.resolutionunit)  # type: ignore[call-overload]
+        return resolution_size(x, y, unit) if unit else None
+
+    def channel_names(self, number: int, stack: TiffPageSeries) -> list[str]:
+        if images := self._ome_images(number):
+            return [channel.get("Name", "") for channel in images[0].findall("{*}Channel")]
+        # ImageJ labels every plane, and the first of them run through the channels.
+        labels = self._imagej.get("Labels", [])
+        labels = [labels] if isinstance(labels, str) else labels
+        return [label.partition("\n")[0] for label in labels[: stack.sizes.get("channel", 0)]]
+
+    def _ome_images(self, number: int) -> list[ElementTree.Element]:
+        """The image that describes the series, or all that may."""
+        is_matched = len(self._images) == len(self._tiff.series)
+        return [self._images[number]] if is_matched else self._images
+
+    def _ome_size(self, number: int) -> PixelSize | None:
+        sizes = set(map(_physical_size, self._ome_images(number)))
+        return sizes.pop() if len(sizes) == 1 else None
+
+    def _imagej_size(self, x: float, y: float) -> PixelSize | None:
+        if not x or not y:
+            return None
+        unit = str(self._imagej.get("unit", ""))
+        return _in_one_unit(1 / x, unit, 1 / y, str(self._imagej.get("yunit", unit)))
+
+    def _lsm_size(self) -> PixelSize | None:
+        info = self._tiff.lsm_metadata
+        return (
+            stated_size(info["VoxelSizeX"] * 1e6, info["VoxelSizeY"] * 1e6, "um") if info else None
+        )
+
+
+def _ratio(tag: object) -> float:
+    return tag[0] / tag[1] if isinstance(tag, tuple) and len(tag) == 2 and tag[1] else 0.0
+
+
+def _physical_size(pixels: ElementTree.Element) -> PixelSize | None:
+    width, height = (float(pixels.get(f"PhysicalSize{axis}", 0)) for axis in "XY")
+    x_unit, y_unit = (pixels.get(f"PhysicalSize{axis}Unit", "um") for axis in "XY")
+    return _in_one_unit(width, x_unit, height, y_unit)
+
+
+def _in_one_unit(width: float, x_unit: str, height: float, y_unit: str) -> PixelSize | None:
+    across, down = stated_size(width, width, x_unit), stated_size(height, height, y_unit)
+    if across is None or down is None:
+        return None
+    return PixelSize(across.width, down.to(across.unit).height, across.unit)
