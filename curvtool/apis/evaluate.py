@@ -16,7 +16,11 @@ def evaluate(predictions: PathLike, truth: PathLike, fov: PathLike | None = None
     """Score predicted masks against the truth. Each argument is a file or a folder.
 
     `predictions` may be the output folder of `curvtool predict`, whose probabilities give the AUC.
-    The result is that of `summarize`, plus the files that found no partner under "unpaired".
+    The result is what `curvtool evaluate --json` writes.
+
+    >>> from curvtool.apis.evaluate import evaluate
+    >>> evaluate("trace.png", "mask.png")["mean"]["precision"]
+    1.0
     """
     masks, labels = list_masks([predictions]), list_images([truth])
     two_files = Path(predictions).is_file() and Path(truth).is_file()

@@ -32,6 +32,9 @@ def odos(
         image: A file, or an array of height x width (x channels).
         picture: A new file in which to draw the channels side by side.
         options: Arguments of `ODoS`, such as `polarity="bright"` or `steps=[2, 3]`.
+
+    >>> curvtool.odos("image.png").shape
+    (96, 88, 7)
     """
     if picture is not None:
         if Path(picture).exists():
