@@ -25,7 +25,7 @@ class USTM(Baseline):
     The teacher averages the segmentor's weights with `decay`, and sees the batch turned by quarter
     turns, `passes` times, under `noise` (a deviation, of white). Where the entropy of its mean is
     below a limit, the segmentor should match its first pass. Over the run the limit rises from 0.75
-    bits to 1, and the term's weight to `factor`.
+    bits to 1, and the term's weight to `factor`. Without dropout, passes differ by noise alone.
     """
 
     def __init__(

@@ -42,7 +42,10 @@ class _DualAttention(nn.Module):
 
 @MODELS.register_module()
 class CS2Net(Network):
-    """The defaults are the published 2D network: 8.40 M parameters."""
+    """The defaults are the published 2D network: 8.40 M parameters.
+
+    Convolutions before batch normalisation have no bias. Channel attention runs in float32.
+    """
 
     def __init__(
         self,

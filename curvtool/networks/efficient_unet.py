@@ -16,6 +16,8 @@ from curvtool.registry import MODELS
 class EfficientUNet(Network):
     """The defaults are YoloCurvSeg's baseline, on EfficientNet-B3.
 
+    The skips are the last features of each size. The classifier's final convolution is left out.
+
     Args:
         encoder: The name and weights' tag of an EfficientNet in timm.
         widths: Channels of the decoder's five levels, deepest first.

@@ -22,6 +22,8 @@ def _share_convolutions(source: nn.Module, target: nn.Module) -> None:
 class IterNet(Network):
     """The defaults are the original: 8,244,356 parameters for RGB images and one class.
 
+    With `batch_norm`, the shared refiner keeps a normalisation of its own for each pass.
+
     Args:
         widths: Channels at each level of the first U-Net. Refiners use the first few.
         passes: How many refiners follow it.
@@ -29,7 +31,7 @@ class IterNet(Network):
             of every earlier pass. False for LIOT's, a four-level refiner for each pass.
         batch_norm: By default as published: LIOT's has it, and the original does not.
         dropout: The rate after every 3x3 convolution.
-        deep_supervision: Whether every pass has a loss, or only the last.
+        deep_supervision: Whether every pass has a loss, or only the last, as in LIOT's code.
     """
 
     def __init__(

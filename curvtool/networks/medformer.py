@@ -112,7 +112,7 @@ class _MapFusion(nn.Module):
 
 @MODELS.register_module()
 class MedFormer(Network):
-    """The defaults are the authors' 2D network for ACDC.
+    """The defaults are the authors' 2D network for ACDC, less the layers that nothing reads.
 
     Args:
         widths: Channels at each level. The first two levels are convolutional.

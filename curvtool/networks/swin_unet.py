@@ -37,7 +37,7 @@ class _PatchExpanding(nn.Module):
 
 @MODELS.register_module()
 class SwinUNet(Network):
-    """The defaults are the paper's tiny network: 27 M parameters.
+    """The defaults are the paper's tiny network: 27 M parameters. Skips are the stages' outputs.
 
     Args:
         width: Channels of the first stage; each later one doubles them.

@@ -16,6 +16,9 @@ from curvtool.registry import MODELS
 class TransformerUNet(Network):
     """A token is a patch's own pixels. The convolutional encoder gives only the skips.
 
+    A 1x1 convolution makes one plane, whose patches are the tokens. Each token becomes one pixel of
+    the decoder's input, so that any image size works.
+
     Args:
         widths: Channels at each level. Four levels make patches of 16 px, and tokens of 256.
         depth, heads: The transformer's.

@@ -72,12 +72,13 @@ def _hybrid_resnet(in_channels: int, blocks: Sequence[int]) -> Any:
 
 @MODELS.register_module()
 class TransUNet(Network):
-    """The defaults are R50-ViT-B/16: 105 M parameters.
+    """The defaults are R50-ViT-B/16: 105 M parameters. Positions are resampled to each image.
 
     Args:
         hybrid: True for the paper's ResNet, with group normalisation, and its weights, which were
             trained together with the ViT's. False for batch normalisation, and the separate weights
-            of ResNet-50 and ViT-B/16; the blocks that ResNet-50 lacks start as the identity.
+            of ResNet-50 and ViT-B/16; the blocks that ResNet-50 lacks start as the identity,
+            and the patch embedding at random.
         blocks: Bottleneck blocks in the ResNet's three stages.
         width, depth, heads: The transformer's.
         widths: Channels of the decoder's entry and of its four levels.

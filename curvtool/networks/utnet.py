@@ -89,10 +89,15 @@ class _TopLevel(nn.Module):
 class UTNet(Network):
     """The defaults are the authors': one transformer block at each level below the first.
 
+    Unlike theirs, the image enters a convolution directly: their first normalisation and ReLU would
+    erase dark curves. Queries and keys have depthwise filters of their own, and the position bias
+    is stretched over maps of any size.
+
     Args:
         widths: Channels at each level.
         depths: Transformer blocks at each level of the encoder below the first.
         grid: Keys and values are sampled on this many cells a side, whatever the image's size.
+        dropout: The rate on attention weights and projections.
         deep_supervision: Whether the decoder's deeper levels have losses too.
     """
 
