@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy import ndimage
 from skimage.filters import sato
 
+from curvtool.imaging.filling import smooth_fill
 from curvtool.imaging.geometry import dilate, field_of_view
 
 SIGMAS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0)
@@ -18,9 +18,8 @@ RIM = 4
 def ridges(image: np.ndarray, sigmas: Sequence[float], dark: bool) -> np.ndarray:
     """Scales x H x W, from the green or grey channel, and 0 outside the field of view."""
     grey, outside = image[..., image.shape[2] // 2], dilate(~field_of_view(image), RIM)
-    if outside.any() and not outside.all():
-        nearest = ndimage.distance_transform_edt(outside, return_indices=True)[1]
-        grey = grey[tuple(nearest)]
+    if outside.any():
+        grey = np.where(outside, smooth_fill(grey[..., None], ~outside)[..., 0], grey)
     return np.stack([sato(grey, [sigma], black_ridges=dark) for sigma in sigmas]) * ~outside
 
 
