@@ -1,10 +1,12 @@
 """Score a model on a config's test set."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmengine.dist import is_main_process
+from torch import nn
 
 from curvtool.apis.work_dir import claim, default_work_dir
 from curvtool.datasets.sources import MissingLabelsError
@@ -21,6 +23,8 @@ from curvtool.registry import DATASETS
 from curvtool.utils.console import say, warn
 from curvtool.utils.device import default_device
 from curvtool.utils.files import PathLike, digest, remove_leftovers, write_json
+
+RESULTS = "test_results"
 
 
 def check_test_set(plan: Plan) -> tuple[dict, Any]:
@@ -61,23 +65,38 @@ def test(
 def score(
     test_set: tuple[dict, Any], model: Path, work_dir: Path, flips: bool = False
 ) -> dict | None:
-    loader, evaluator = test_set
     predictor = Predictor(model, default_device())
     predictor.model.test_flips = flips
     if predictor.partial:
         warn(f"{model} is partial: its training was interrupted")
     claim(work_dir)
-    weights, results = digest(model / WEIGHTS)[:8], work_dir / "test_results"
+    weights, results = digest(model / WEIGHTS)[:8], work_dir / RESULTS
     if model.resolve() != (work_dir / "model").resolve():
         results /= weights  # Not in place of those of the run's own model.
     if flips:
         results /= "flips"
+    return _test(predictor.model, test_set, work_dir, results, weights_sha256=weights)
+
+
+def score_function(
+    predict: Callable[[np.ndarray], np.ndarray], test_set: tuple[dict, Any], work_dir: Path
+) -> dict | None:
+    """As `score`, for a method that is any function from an image to its mask."""
+    model: Any = nn.Module()
+    model.test_step = lambda data: [dict(one, prediction=predict(one["image"])) for one in data]
+    return _test(model, test_set, work_dir, work_dir / RESULTS)
+
+
+def _test(
+    model: nn.Module, test_set: tuple[dict, Any], work_dir: Path, results: Path, **facts: Any
+) -> dict | None:
+    loader, evaluator = test_set
     if is_main_process():
         for within in (".", "masks", "overlays"):  # Other models may be under test beside them.
             remove_leftovers(results, within)
     wait_for_all()
     runner = CurveRunner(
-        predictor.model,
+        model,
         "test",
         work_dir / "logs",
         test_dataloader=whole_image_loader(loader),
@@ -87,7 +106,7 @@ def score(
     )
     summary = runner.test().get("summary")
     if summary and is_main_process():
-        write_json(results / "scores.json", summary | dict(weights_sha256=weights))
+        write_json(results / "scores.json", summary | facts)
         say(format_scores(summary))
         if summary["mean"]["sensitivity"] == 0:
             warn("the model finds none of the curves in the test images")

@@ -106,16 +106,16 @@ class Plan:
             components.check_arguments(build_step_loader, value, where, given)
         return {key: self._resolve(item, f"{where}.{key}") for key, item in value.items()}
 
+    def key(self, value: Any, inputs: list[FileSource] | None = None) -> str:
+        """A hash of what a resolved value means. The files that it reads are added to `inputs`."""
+        identity = self._identity(value, [] if inputs is None else inputs)
+        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:20]
+
     def _add_step(self, name: str, config: dict) -> Step:
         kind = STAGES.get(config["type"])
         arguments = kind.settle({key: value for key, value in config.items() if key != "type"})
         inputs: list[FileSource] = []
-        identity = [
-            kind.version,
-            self["seed"],
-            self._identity(dict(arguments, type=config["type"]), inputs),
-        ]
-        key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:20]
+        key = self.key([kind.version, self["seed"], dict(arguments, type=config["type"])], inputs)
         folder = cache_root() / f"{kind.__name__}-{key}"
         digests = {path: self._digest(path) for source in inputs for path in source.files()}
         self.steps[name] = Step(name, kind(**arguments), folder, inputs, digests)
@@ -136,7 +136,7 @@ class Plan:
         if not isinstance(value, dict):
             return value if value is None or isinstance(value, int | float) else repr(value)
         if "type" in value:
-            place, component = components.find_type(value["type"], self._open[-1])
+            place, component = components.find_type(value["type"], "the config")
             needs_stage = any(step.folder.name in repr(value) for step in self.steps.values())
             if place in (CURVES, BACKGROUNDS, SYNTHESIZERS) and not needs_stage:
                 place.build(value)  # So that its own checks come before any stage.

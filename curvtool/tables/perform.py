@@ -11,16 +11,13 @@ import torch
 
 from curvtool.apis.fit import CONFIG as FIT_CONFIG
 from curvtool.apis.fit import RECORDS, fit
-from curvtool.apis.test import check_test_set
-from curvtool.apis.test import score as score_model
+from curvtool.apis.test import check_test_set, score, score_function
 from curvtool.apis.train import run_plan
 from curvtool.datasets.sources import zoomed
 from curvtool.errors import InputError
-from curvtool.evaluation.metric import CurveMetric
 from curvtool.imaging.geometry import resize
 from curvtool.imaging.images import read_image, to_uint8, write_image
 from curvtool.imaging.pairing import output_names
-from curvtool.imaging.pictures import write_prediction
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.training import Train
@@ -34,7 +31,6 @@ from curvtool.utils.device import default_device
 from curvtool.utils.files import read_json, write_json
 
 RESULT = "result.json"
-Predict = Callable[[np.ndarray], np.ndarray]
 # A method returns the plan that it ran, if any, and the function that scores what it learned.
 Learned = tuple[Plan | None, Callable[[], Any]]
 
@@ -61,7 +57,7 @@ def perform(run: Run, folder: Path) -> None:
 def _train(run: Run, plan: Plan, folder: Path) -> Learned:
     test_set = check_test_set(plan.with_targets())
     run_plan(plan, folder, folder / "model")
-    return plan, lambda: score_model(test_set, folder / "model", folder)
+    return plan, lambda: score(test_set, folder / "model", folder)
 
 
 def _fit(run: Run, plan: Plan, folder: Path) -> Learned:
@@ -97,7 +93,7 @@ def _fit(run: Run, plan: Plan, folder: Path) -> Learned:
         return resize(model.probability(seen), image.shape[:2]) > model.threshold
 
     fitted = Plan(read_json(folder / "model" / RECORDS / "config.json")).with_targets()
-    return fitted, lambda: _score(predict, plan, folder)
+    return fitted, lambda: score_function(predict, check_test_set(plan), folder)
 
 
 def _traced_files(traces: Any, files: dict[Path, Path], folder: Path) -> tuple[Path, Path]:
@@ -119,17 +115,4 @@ def _sato(run: Run, plan: Plan, folder: Path) -> Learned:
     images, masks = [one["image"] for one in samples], [one["label"] > 0.5 for one in samples]
     chosen = SatoFilter.chosen_on(images, masks, plan["polarity"] == "dark")
     say(f"Chosen on the traced image's mask: {chosen}")
-    return None, lambda: _score(chosen.predict, plan, folder)
-
-
-def _score(predict: Predict, plan: Plan, folder: Path) -> dict[str, Any]:
-    """Leaves what `curvtool test` does, for a method that is a function of the image."""
-    samples, results = DATASETS.build(plan["test_dataloader"]["dataset"]), folder / "test_results"
-    metric = CurveMetric()
-    for sample in samples:
-        mask = predict(sample["image"])
-        metric.process(None, [dict(sample, prediction=mask)])
-        write_prediction(results, sample["name"], sample["image"], mask)
-    summary = metric.compute_metrics(metric.results)["summary"]
-    write_json(results / "scores.json", summary)
-    return summary
+    return None, lambda: score_function(chosen.predict, check_test_set(plan), folder)

@@ -1,9 +1,7 @@
 """From a table to its cells, and from a cell to its runs, each with its key. Nothing runs here."""
 
 import copy
-import hashlib
 import itertools
-import json
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -21,7 +19,6 @@ from curvtool.pipeline.plan import Plan
 from curvtool.registry import DATASETS, STAGES
 from curvtool.tables.sato import SatoFilter
 from curvtool.tables.spec import FIT, SATO, Protocol, Row, Table
-from curvtool.utils.files import digest
 
 BASES = PACKAGED / "_base_"
 # In a `fit` row, the options that say which files it gets. The others go to `fit` itself.
@@ -73,7 +70,7 @@ class Planner:
         self, table: Table, options: Mapping[str, Any], scale: float = 1.0, dev: bool = False
     ) -> None:
         self.table, self.options, self.scale, self.dev = table, dict(options), scale, dev
-        self._digest, self._known = cache(digest), set[str]()
+        self._known = set[str]()
         self._fit_config = load_config(FIT_CONFIG)
         self._entries = cache(lambda bases: set(compose(bases, {})))
 
@@ -115,8 +112,7 @@ class Planner:
             plan = Plan(copy.deepcopy(config) | dict(traced=traced))
             plan.config["seed"] += offset
             plugins = plan.config.get("custom_imports")
-            identity = [fit_key, row.invert, plugins, *self._identity(plan, method)]
-            key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:10]
+            key = plan.key([fit_key, row.invert, plugins, *_read_by(method, plan)])[:10]
             plan.refuse_unread(name for name in row.options if name in given)
             shown = "+".join(_names(traced)) if plan.reads("traced") else ""
             seed = plan["seed"] if plan.reads("seed") else None
@@ -177,16 +173,16 @@ class Planner:
         # An override may equal the config's value, and yet replace one that `fit` would measure.
         return f"{plan.steps['segmenter'].folder.name} {fingerprint(fit)} {sorted(read)}", read
 
-    def _identity(self, plan: Plan, method: str) -> Iterator[Any]:
-        if method not in VIEWS:
-            yield plan.with_targets().steps["segmenter"].folder.name
-        if not plan["test_dataloader"]:
-            raise InputError("test_dataloader: this config has no test set")
-        yield plan["test_evaluator"]
-        for view in (*(plan[n] for n in VIEWS.get(method, ())), plan["test_dataloader"]["dataset"]):
-            yield view, [self._digest(path) for path in DATASETS.build(view).files()]
-        if method == SATO:
-            yield plan["polarity"], fingerprint(SatoFilter)
+
+def _read_by(method: str, plan: Plan) -> list[Any]:
+    """All of its config that a run's scores depend on."""
+    if not plan["test_dataloader"]:
+        raise InputError("test_dataloader: this config has no test set")
+    names = VIEWS.get(method) or ("segmenter",)
+    if method not in VIEWS:
+        plan.with_targets()
+    read = [plan[name] for name in (*names, "test_dataloader", "test_evaluator")]
+    return read + [plan["polarity"], fingerprint(SatoFilter)] if method == SATO else read
 
 
 def one_line(error: Exception) -> str:
