@@ -1,6 +1,6 @@
 _base_ = ["../_base_/datasets/chasedb1.py", "../_base_/methods/yolo_fast.py"]
 zoom = 0.65
-width_scale = 0.94
+label_width = 0.94
 trace_labels = dict(measured_share=0)
 curves = dict(count=300)
 synthetic = dict(count=400)

@@ -1,3 +1,3 @@
 _base_ = ["../_base_/datasets/drive.py", "../_base_/methods/yolo_fast.py"]
-width_scale = 1.25
+label_width = 1.25
 threshold = 0.5

@@ -1,5 +1,5 @@
 _base_ = ["../_base_/datasets/octa500.py", "../_base_/methods/yolo_fast.py"]
-width_scale = 1.0
+label_width = 1.0
 brush = 0.8
 level_edges = 5.0
 # One device made all the images, so their brightness varies little.

@@ -13,7 +13,7 @@ _changes = {
     "no frames": {"patch_pipeline.1.prob": 0},
     "no mottle, blur or sharpening": {"patch_pipeline.2.prob": 0},
     "hard pseudo-labels": {"pseudo_labels": _hard},
-    "widths as measured": {"width_scale": 1.0, "brush": 0.0},
+    "widths as measured": {"label_width": 1.0, "brush": 0.0},
     "AdamW": {"optim_wrapper.optimizer": dict(type="AdamW", lr=4e-3, fused=True)},
 }
 rows = [dict(label=label, method="fit", options=change) for label, change in _changes.items()]

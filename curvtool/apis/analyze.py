@@ -8,7 +8,7 @@ from curvtool.apis.work_dir import claim, default_work_dir
 from curvtool.datasets.sources import Bank, MissingLabelsError, Source
 from curvtool.errors import InputError
 from curvtool.pipeline.config import load_config
-from curvtool.pipeline.execute import check_inputs, execute, reserved
+from curvtool.pipeline.execute import check_inputs, execute, prepared
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.stages.banks import EXTRACTED
 from curvtool.registry import DATASETS
@@ -16,6 +16,7 @@ from curvtool.synthesis.quality import alignment, patch_distance
 from curvtool.utils.files import PathLike
 
 MAX_IMAGES = 200
+STAGES = ("synthetic", "skeletons", "backgrounds")
 
 
 class _Column(Sequence):
@@ -34,6 +35,18 @@ class _Column(Sequence):
         return value > 0.5 if self.key == "label" else value
 
 
+def _real_images(plan: Plan) -> dict[str, Sequence]:
+    train = DATASETS.build(plan["unlabelled"])
+    test = DATASETS.build(dict(plan["unlabelled"], split="test", exclude=()))
+    try:
+        masks: Sequence = _Column(DATASETS.build(plan["labelled"]), "label")
+    except MissingLabelsError:
+        masks = ()
+    return dict(
+        train_images=_Column(train, "image"), train_masks=masks, test_images=_Column(test, "image")
+    )
+
+
 def analyze(
     config: PathLike,
     work_dir: PathLike | None = None,
@@ -47,20 +60,16 @@ def analyze(
     plan = Plan(load_config(config, overrides))
     if "synthetic" not in plan.config:
         raise InputError(f"{config}: makes no synthetic images to analyse")
-    synthetic, traced, bank = (plan[name] for name in ("synthetic", "skeletons", "backgrounds"))
-    train = DATASETS.build(plan["unlabelled"])
-    test = DATASETS.build(dict(plan["unlabelled"], split="test", exclude=()))
-    try:
-        masks: Sequence = _Column(DATASETS.build(plan["labelled"]), "label")
-    except MissingLabelsError:
-        masks = ()
+    for name in STAGES:
+        plan[name]
+    _real_images(plan)  # So that a fault in them is named before any stage starts.
     folder = Path(work_dir or default_work_dir(config, plan))
     plan.refuse_unread(overrides or {})
     check_inputs(plan)
     claim(folder)
-    with reserved(plan):
+    with prepared(plan, folder):
         execute(plan, folder)
-
+        synthetic, traced, bank = (plan[name] for name in STAGES)
         extracted = Bank(Path(bank) / EXTRACTED)
         material = analysis.Material(
             traced_images=_Column(Bank(traced), "image"),
@@ -70,9 +79,7 @@ def analyze(
             background_bank=_Column(Bank(bank), "image"),
             synthetic_images=_Column(Bank(synthetic), "image"),
             synthetic_masks=_Column(Bank(synthetic), "label"),
-            train_images=_Column(train, "image"),
-            train_masks=masks,
-            test_images=_Column(test, "image"),
+            **_real_images(plan),
         )
         report = analysis.analyze(
             material, folder / "analysis", network, Path(weights) if weights else None

@@ -15,9 +15,9 @@ from curvtool.utils.files import read_json, write_json
 OVERHEAD_SECONDS = 20
 
 
-def scale_for_minutes(plan: Plan, minutes: float) -> float:
+def scale_for_minutes(config: dict, minutes: float) -> float:
     """The machine is timed once and remembered, so that the same command takes the same steps."""
-    stages = [step.stage for step in plan.with_targets().steps.values()]
+    stages = [step.stage for step in Plan(config, stand_ins=True).with_targets().steps.values()]
     shapes = [s.workload() for s in stages if isinstance(s, Train)]
     machine = f"{platform.node()} {default_device().type} {torch.get_num_threads()} {shapes}"
     path = cache_root() / SPEEDS

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,6 @@ import tifffile
 
 from curvtool.apis.budget import scale_for_minutes
 from curvtool.apis.train import run_plan
-from curvtool.datasets.traces import TracedFiles
 from curvtool.errors import InputError
 from curvtool.imaging.images import read_image, read_pixels, write_image
 from curvtool.imaging.pairing import is_annotation, is_label, list_images, name_some, pair
@@ -19,10 +18,8 @@ from curvtool.inference import store
 from curvtool.inference.predictor import Predictor, load
 from curvtool.pipeline.config import PACKAGED, load_config
 from curvtool.pipeline.plan import Plan
-from curvtool.skeletons import settings
 from curvtool.skeletons.formats import TRACE_SUFFIXES
 from curvtool.skeletons.read import read_skeleton
-from curvtool.skeletons.snap import SnappedTrace, snap_trace
 from curvtool.utils.console import say, warn
 from curvtool.utils.files import PathLike
 
@@ -67,13 +64,13 @@ def fit(
         "traces.pairs": [[str(path.resolve()) for path in paths] for paths in pairs],
         "unlabelled.paths": [str(path.resolve()) for path in others],
         "seed": seed,
-        **_measured_settings(pairs, width_scale),
+        "settings.width_scale": width_scale,
         **(overrides or {}),
     }
     if minutes is not None:
         if "scale" in entries:
             raise InputError("minutes and scale both set the number of steps; give one")
-        entries["scale"] = scale_for_minutes(Plan(load_config(CONFIG, entries)), minutes)
+        entries["scale"] = scale_for_minutes(load_config(CONFIG, entries), minutes)
     plan = Plan(load_config(CONFIG, entries)).with_targets()
     plan.refuse_unread(overrides or {})
     run_plan(plan, folder / RECORDS, folder)
@@ -144,28 +141,3 @@ def _unlabelled(
             photographs[i * len(photographs) // MAX_UNLABELLED] for i in range(MAX_UNLABELLED)
         ]
     return photographs or [image for image, _ in pairs]
-
-
-def _measured_settings(pairs: list[tuple[Path, Path]], width_scale: float) -> dict[str, Any]:
-    samples = list(TracedFiles([(str(image), str(trace)) for image, trace in pairs]))
-    snapped = [snap_trace(sample["image"], sample["skeleton"]) for sample in samples]
-    for (_, path), trace in zip(pairs, snapped, strict=True):
-        if trace.bright != snapped[0].bright:
-            raise InputError(
-                f"{path}: traces bright curves where {pairs[0][1]} traces dark ones, or the reverse"
-            )
-
-    def typical(setting: Callable[[SnappedTrace], float]) -> float:
-        return float(np.median([setting(trace) for trace in snapped]))
-
-    return dict(
-        channels=min(sample["image"].shape[2] for sample in samples),
-        polarity="bright" if snapped[0].bright else "dark",
-        zoom=typical(settings.working_zoom),
-        width_scale=width_scale * typical(settings.drawn_width),
-        brush=width_scale * typical(settings.brush),
-        wear=typical(settings.raggedness),
-        faintest=typical(settings.faintest),
-        threshold=typical(settings.threshold),
-        level_edges=min(settings.level_edges(trace) for trace in snapped),
-    )

@@ -13,8 +13,9 @@ from curvtool.apis.work_dir import check_model_dir, claim, default_work_dir
 from curvtool.engine.ranks import wait_for_all
 from curvtool.inference import store
 from curvtool.pipeline.config import load_config
-from curvtool.pipeline.execute import check_inputs, execute, reserved
+from curvtool.pipeline.execute import check_inputs, execute, prepared
 from curvtool.pipeline.plan import Plan
+from curvtool.pipeline.publish import is_segmenter, published
 from curvtool.pipeline.stages.training import INTERRUPTED, Train
 from curvtool.utils import cache
 from curvtool.utils.console import duration, say
@@ -49,22 +50,23 @@ def run_plan(plan: Plan, work_dir: Path, model_dir: Path, resume: bool = True) -
     check_model_dir(model_dir, work_dir)
     check_inputs(plan)
     claim(work_dir)
-    if is_main_process():
-        write_json(work_dir / "config.json", plan.config, allow_nan=True)
-    with reserved(plan):
+    with prepared(plan, work_dir, resume):
+        if is_main_process():
+            write_json(work_dir / "config.json", plan.config, allow_nan=True)
+        final, config = plan.steps["segmenter"].folder, model_config(plan, "segmenter")
         try:
             execute(plan, work_dir, resume)
         except KeyboardInterrupt:
             latest = _latest_segmenter(plan)
             if latest is None or not is_main_process():
                 raise
-            partial = latest != plan.steps["segmenter"].folder
-            _publish(latest, model_dir, partial)
+            partial = latest[0] != final
+            _publish(*latest, model_dir, partial)
             so_far = "the model so far; run the same command to go on"
             state = so_far if partial else "the finished model"
             raise KeyboardInterrupt(f"interrupted; {model_dir} holds {state}") from None
         if is_main_process():
-            _publish(plan.steps["segmenter"].folder, model_dir, partial=False)
+            _publish(final, config, model_dir, partial=False)
     wait_for_all()
     say(
         f"Done in {duration(time.monotonic() - started)}. "
@@ -72,32 +74,36 @@ def run_plan(plan: Plan, work_dir: Path, model_dir: Path, resume: bool = True) -
     )
 
 
-def _latest_segmenter(plan: Plan) -> Path | None:
+def model_config(plan: Plan, name: str) -> dict:
+    """Of the model that a stage trains, with the settings that the stage itself is not given."""
+    return plan[f"{name}.model"] if isinstance(plan.steps[name].stage, Train) else {}
+
+
+def _latest_segmenter(plan: Plan) -> tuple[Path, dict] | None:
     for step in reversed(plan.steps.values()):
-        if isinstance(step.stage, Train):
+        if (config := model_config(plan, step.name)) and is_segmenter(config):
             for folder in (step.folder, cache.partial_of(step.folder) / INTERRUPTED):
                 if (folder / store.DESCRIPTION).exists():
-                    model = store.read_description(folder)["model"]
-                    if "network" in model and model["type"] != "Guide":
-                        return folder
+                    return folder, config
     return None
 
 
-def _fingerprint(model: Path) -> str:
+def _fingerprint(model: Path, settings: dict) -> str:
     """Of the weights and the settings, which the user may have edited."""
-    content = digest(model / store.WEIGHTS), store.read_description(model)["model"]
+    content = digest(model / store.WEIGHTS), settings
     return hashlib.sha256(ascii(content).encode()).hexdigest()[:8]
 
 
-def _publish(source: Path, model_dir: Path, partial: bool) -> None:
+def _publish(source: Path, config: dict, model_dir: Path, partial: bool) -> None:
     """Copy a model out of the cache. Another, finished model that is in the way moves aside."""
+    settings = published(source, config)
     with cache.lock("publishing"):  # Or two runs could each write one of its two files.
         remove_leftovers(model_dir)
         is_taken = (model_dir / store.DESCRIPTION).exists()
         if is_taken and not store.read_description(model_dir).get("partial"):
-            earlier = _fingerprint(model_dir)
-            if earlier != _fingerprint(source):
+            earlier = _fingerprint(model_dir, store.read_description(model_dir)["model"])
+            if earlier != _fingerprint(source, settings):
                 aside = model_dir / "earlier" / earlier
                 store.copy_model(model_dir, aside)
                 say(f"The earlier model is now in {aside}")
-        store.copy_model(source, model_dir, partial=partial)
+        store.copy_model(source, model_dir, model=settings, partial=partial)

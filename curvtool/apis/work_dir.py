@@ -11,6 +11,7 @@ from curvtool.utils.files import PathLike
 MARKER = ".curvtool"
 OUTPUTS = (
     "config.json",
+    "measured.json",
     "preview.png",
     "traced_overlay.png",
     "agreement.json",

@@ -17,7 +17,7 @@ class Measurements:
     """`radii` are at `QUANTILES`, and `contrasts` are the typical ones at those radii.
 
     `spread` is the deviation of log contrast about that, and `density` the length of curve
-    for each pixel of the field of view. Labels are `width_scale` times as wide as the curves,
+    for each pixel of the field of view. Labels are `label_width` times as wide as the curves,
     as drawn with a `brush` of that radius. The rest is as in `SnappedTrace`.
     """
 
@@ -29,12 +29,12 @@ class Measurements:
     contrasts: list[float]
     spread: float
     density: float
-    width_scale: float = 1.0
+    label_width: float = 1.0
     brush: float = 0.0
 
     def label(self, curves: Curves) -> np.ndarray:
         """A brush sets the width of thin curves, and adds little to those much wider than it."""
-        return curves.with_radii(np.hypot(curves.radii * self.width_scale, self.brush)).coverage()
+        return curves.with_radii(np.hypot(curves.radii * self.label_width, self.brush)).coverage()
 
     def save(self, folder: Path) -> None:
         write_json(folder / FILE, asdict(self))
@@ -50,6 +50,6 @@ class Measurements:
             f"{'bright' if self.bright else 'dark'} curves, {thin:.1f} to {thick:.1f} px wide "
             f"(median {typical:.1f}), contrast {np.median(self.contrasts):.2f}, "
             f"{1000 * self.density * zoom:.0f} px traced in every 1,000; "
-            f"masks will be {self.width_scale:.2f} times as wide"
+            f"masks will be {self.label_width:.2f} times as wide"
             + (f", and at least {2 * self.brush / zoom:.1f} px" if self.brush else "")
         )

@@ -80,7 +80,7 @@ def _plain(value: Any, where: str) -> Any:
 
 
 def is_reference(value: Any) -> bool:
-    return isinstance(value, str) and re.fullmatch(r"@\w+", value) is not None
+    return isinstance(value, str) and re.fullmatch(r"@\w+(\.\w+)?", value) is not None
 
 
 def override(config: dict, key: str, value: Any) -> None:

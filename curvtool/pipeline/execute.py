@@ -1,7 +1,8 @@
 """Builds a plan's missing stages: under a lock, in a partial folder, published by one rename."""
 
 import time
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import Timeout
@@ -19,34 +20,51 @@ LONG_RUN_SECONDS = 10
 
 
 def check_inputs(plan: Plan) -> None:
-    for step in plan.steps.values():
-        if not step.is_cached:
-            for source in step.inputs:
-                source.check()
+    sources = (one for step in plan.steps.values() if not step.is_cached for one in step.inputs)
+    for source in {(type(one), *one.files()): one for one in sources}.values():
+        source.check()
 
 
-def reserved(plan: Plan) -> AbstractContextManager[None]:
-    """While it is open, clearing the cache leaves the plan's stages alone."""
-    return cache.reserved(step.folder for step in plan.steps.values())
+@contextmanager
+def prepared(plan: Plan, work_dir: Path, resume: bool = True) -> Iterator[None]:
+    """Make the plan final, by building the stages whose values it awaits.
+
+    While it is open, clearing the cache leaves the plan's stages alone.
+    """
+    with ExitStack() as held:
+        while True:
+            held.enter_context(cache.reserved(step.folder for step in plan.steps.values()))
+            if not plan.awaited:
+                break
+            for step in plan.steps.values():
+                _run(step, plan, work_dir, resume)
+                if step.name in plan.awaited:
+                    break
+            plan.again()
+        yield
 
 
 def execute(plan: Plan, work_dir: Path, resume: bool = True) -> None:
-    """Call it inside `reserved`, and leave that open for as long as the stages are read."""
+    """Call it inside `prepared`, and leave that open for as long as the stages are read."""
     if is_main_process():
         missing = [step for step in plan.steps.values() if not step.is_cached]
         expected = sum(step.stage.expected_seconds() for step in missing)
         if expected > LONG_RUN_SECONDS:
             say(f"Expected training time: about {duration(expected)}")
     for step in plan.steps.values():
-        started = time.monotonic()
-        was_built = _build(step, plan["seed"], work_dir, resume)
-        say(
-            f"{step.name}: built in {duration(time.monotonic() - started)}"
-            if was_built
-            else f"{step.name}: cached"
-        )
-        if is_main_process():
-            step.stage.show(step.folder, work_dir)
+        _run(step, plan, work_dir, resume)
+
+
+def _run(step: Step, plan: Plan, work_dir: Path, resume: bool) -> None:
+    if (step.name, step.folder) in plan.done:
+        return
+    started = time.monotonic()
+    was_built = _build(step, plan["seed"], work_dir, resume)
+    state = f"built in {duration(time.monotonic() - started)}" if was_built else "cached"
+    say(f"{step.name}: {state}")
+    if is_main_process():
+        step.stage.show(step.folder, work_dir)
+    plan.done.add((step.name, step.folder))
 
 
 def _build(step: Step, seed: int, work_dir: Path, resume: bool) -> bool:

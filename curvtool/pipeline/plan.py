@@ -10,15 +10,16 @@ from typing import Any
 
 from curvtool.datasets.sources import FileSource
 from curvtool.engine.loop import build_step_loader
+from curvtool.engine.ranks import from_first
 from curvtool.errors import InputError
 from curvtool.inference.store import DESCRIPTION, WEIGHTS
 from curvtool.pipeline import components
 from curvtool.pipeline.code import fingerprint
 from curvtool.pipeline.config import is_reference, suggestion
-from curvtool.pipeline.stage import Stage
+from curvtool.pipeline.stage import MEASURED, Stage
 from curvtool.registry import BACKGROUNDS, CURVES, DATASETS, STAGES, SYNTHESIZERS
 from curvtool.utils.cache import cache_root
-from curvtool.utils.files import digest
+from curvtool.utils.files import digest, read_json
 
 # They change how fast or how safely a stage is built, not what it holds.
 NOT_IN_KEY = ("num_workers", "checkpoint_seconds", "compile")
@@ -38,18 +39,29 @@ class Step:
         return self.folder.is_dir()
 
 
+def stage_type(entry: Any) -> Any:
+    """The class of a config's entry, if the entry is a stage."""
+    return STAGES.get(str(entry["type"])) if isinstance(entry, dict) and "type" in entry else None
+
+
 class Plan:
     """`plan[name]` is the config's entry with every `'@name'` inside it resolved.
 
     A reference to a stage becomes the stage's folder, and adds it to `steps` after those it needs.
+    `'@name.part'` is a value that the stage `name` measures, or else that part of the entry.
+    With `stand_ins`, the plan uses no measured value, and so is the same whatever the cache holds.
     """
 
-    def __init__(self, config: dict) -> None:
+    def __init__(self, config: dict, stand_ins: bool = False) -> None:
         seed = config.get("seed", 0)
         if not isinstance(seed, int) or not 0 <= seed < 2**32:
             raise InputError(f"seed={seed!r}: must be a whole number from 0 to {2**32 - 1}")
-        self.config = config
+        self.config, self._stand_ins = config, stand_ins
         self.steps: dict[str, Step] = {}
+        #: The stages whose values it needs and lacks. The keys of those after them are not final.
+        self.awaited: dict[str, Step] = {}
+        #: The names and folders of the stages that this run has built or found.
+        self.done: set[tuple[str, Path]] = set()
         self._resolved: dict[str, Any] = {}
         self._open: list[str] = []
         self._digest = cache(digest)
@@ -58,17 +70,35 @@ class Plan:
         if name not in self._resolved:
             if name in self._open:
                 raise InputError(f"@{name} refers to itself, through {' > '.join(self._open)}")
-            if name not in self.config:
-                user = self._open[-1] if self._open else "the run"
-                raise InputError(
-                    f"{user} needs @{name}, which the config lacks{suggestion(name, self.config)}"
-                )
             self._open.append(name)
-            value = self._resolve(self.config[name], name)
-            if isinstance(value, dict) and str(value.get("type")) in STAGES:
+            value = self._look_up(name)
+            if stage_type(value):
                 value = str(self._add_step(name, value).folder)
             self._resolved[self._open.pop()] = value
         return self._resolved[name]
+
+    def _look_up(self, name: str) -> Any:
+        entries, (owner, _, part) = self.config, name.rpartition(".")
+        if owner:
+            entries = self.config[owner] if isinstance(self.config.get(owner), dict) else {}
+        measures = getattr(stage_type(entries), "measures", {})
+        if part in measures:
+            folder = Path(self[owner])
+            if from_first(folder.is_dir() and not self._stand_ins):
+                return read_json(folder / MEASURED)[part]
+            self.awaited[owner] = self.steps[owner]
+            return measures[part]
+        if part not in entries:
+            user, near = ["the run", *self._open][-2], suggestion(part, entries | measures)
+            raise InputError(f"{user} needs @{name}, which the config lacks{near}")
+        return self._resolve(entries[part], name)
+
+    def again(self) -> None:
+        """Resolve the same entries afresh, with the values that have been measured since."""
+        names = [*self.steps, *self._resolved]
+        self.steps, self.awaited, self._resolved = {}, {}, {}
+        for name in names:
+            self[name]
 
     def with_targets(self) -> "Plan":
         """Resolve all that a training run reads."""
@@ -78,7 +108,8 @@ class Plan:
 
     def reads(self, key: str) -> bool:
         """Whether anything resolved so far reads the entry that an override's key lies in."""
-        return key.split(".")[0] in (*self._resolved, "custom_imports", "work_dir")
+        read = (*self._resolved, "custom_imports", "work_dir")
+        return any(f"{key}.".startswith(f"{name}.") for name in read)
 
     def refuse_unread(self, overrides: Iterable[str]) -> None:
         for key in overrides:
@@ -112,10 +143,13 @@ class Plan:
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:20]
 
     def _add_step(self, name: str, config: dict) -> Step:
-        kind = STAGES.get(config["type"])
+        kind = stage_type(config)
         arguments = kind.settle({key: value for key, value in config.items() if key != "type"})
         inputs: list[FileSource] = []
-        key = self.key([kind.version, self["seed"], dict(arguments, type=config["type"])], inputs)
+        awaited = [step.folder.name for step in self.awaited.values()]
+        key = self.key(
+            [kind.version, self["seed"], awaited, dict(arguments, type=config["type"])], inputs
+        )
         folder = cache_root() / f"{kind.__name__}-{key}"
         digests = {path: self._digest(path) for source in inputs for path in source.files()}
         self.steps[name] = Step(name, kind(**arguments), folder, inputs, digests)
@@ -142,6 +176,8 @@ class Plan:
                 place.build(value)  # So that its own checks come before any stage.
             if isinstance(component, type) and issubclass(component, FileSource):
                 inputs.append(DATASETS.build(value))
+                if not all(path.is_file() for path in inputs[-1].files()):
+                    inputs[-1].check()  # Its reader names the cause.
                 value = dict(value, files=[self._digest(path) for path in inputs[-1].files()])
             if component.__module__.startswith("curvtool."):
                 value = components.defaults(component) | value

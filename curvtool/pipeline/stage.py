@@ -5,11 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 
 from curvtool.engine.ranks import share
 from curvtool.utils.console import progress
+
+MEASURED = "measured.json"
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,9 @@ class Stage(ABC):
 
     #: Part of the key. Raise it when a cause outside the code, such as a data file, has changed.
     version = 1
+    #: The values that it writes to `MEASURED`, which a config reads as `'@stage.name'`. Until it is
+    #: built, those given here stand in for them, so that the whole config can be checked.
+    measures: ClassVar[dict[str, Any]] = {}
 
     @classmethod
     def settle(cls, arguments: dict) -> dict:

@@ -1,7 +1,11 @@
 """The settings that `fit` reads from a trace at the image's own size."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 
+from curvtool.errors import InputError
 from curvtool.skeletons.snap import SnappedTrace
 
 # The small U-Net sees too little around curves that are much thicker than this.
@@ -15,6 +19,32 @@ SMOOTH_GRAIN, RAGGED_GRAIN, BRUSH = 0.1, 0.15, 1.4
 FAINTEST_RANGE, ABOVE_NOISE = (0.35, 0.8), 4.5
 # In even light, nine tenths of the curves reach this share of the edges' level.
 DIMMEST, LEVEL_STRENGTH = 0.8, 5.0
+
+
+def read_settings(named: Sequence[tuple[str, SnappedTrace]], width_scale: float) -> dict[str, Any]:
+    """From each traced image's name and trace. `width_scale` multiplies the two widths."""
+    traces = [trace for _, trace in named]
+    for name, trace in named:
+        if trace.bright != traces[0].bright:
+            raise InputError(
+                f"{name}: its traced curves are bright and those of {named[0][0]} dark, "
+                "or the reverse"
+            )
+
+    def typical(setting: Callable[[SnappedTrace], float]) -> float:
+        return float(np.median([setting(trace) for trace in traces]))
+
+    return dict(
+        channels=min(len(trace.colour) for trace in traces),
+        polarity="bright" if traces[0].bright else "dark",
+        zoom=typical(working_zoom),
+        label_width=width_scale * typical(drawn_width),
+        brush=width_scale * typical(brush),
+        wear=typical(raggedness),
+        faintest=typical(faintest),
+        threshold=typical(threshold),
+        level_edges=min(level_edges(trace) for trace in traces),
+    )
 
 
 def resolution(trace: SnappedTrace) -> float:

@@ -4,7 +4,8 @@ Cross-sections along the trace are matched against blurred bars (`cross_section`
 and radii. The renderer draws the same bars, so what it draws measures as the real curves do.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
@@ -14,6 +15,7 @@ from curvtool.curves.shapes import Curves, cross_section
 from curvtool.imaging.filling import smooth_fill
 from curvtool.imaging.geometry import blur, field_of_view, values_at
 from curvtool.skeletons.sections import match_bars, pooled, sections_of
+from curvtool.utils.files import atomic
 
 LOG_FLOOR = 0.02
 MIN_RADIUS = 0.7
@@ -39,6 +41,18 @@ class SnappedTrace:
     edge: float
     noise: float
     grain: float
+
+    def save(self, path: Path) -> None:
+        arrays = {name: value for name, value in vars(self).items() if name != "curves"}
+        with atomic(path) as temporary:
+            np.savez(temporary, **self.curves.to_arrays(), **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "SnappedTrace":
+        with np.load(path) as file:
+            arrays = {name: value if value.ndim else value.item() for name, value in file.items()}
+        names = [field.name for field in fields(cls) if field.name != "curves"]
+        return cls(Curves.from_arrays(arrays), **{name: arrays[name] for name in names})
 
 
 def _normals(points: np.ndarray, reach: float) -> np.ndarray:

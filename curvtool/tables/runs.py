@@ -12,11 +12,12 @@ from typing import Any
 
 from curvtool.apis.fit import CONFIG as FIT_CONFIG
 from curvtool.apis.fit import fit
+from curvtool.apis.train import model_config
 from curvtool.errors import CurvtoolError, InputError
 from curvtool.pipeline.code import fingerprint
 from curvtool.pipeline.config import PACKAGED, load_config, override, suggestion
-from curvtool.pipeline.plan import Plan
-from curvtool.registry import DATASETS, STAGES
+from curvtool.pipeline.plan import Plan, stage_type
+from curvtool.registry import DATASETS
 from curvtool.tables.sato import SatoFilter
 from curvtool.tables.spec import FIT, SATO, Protocol, Row, Table
 
@@ -109,7 +110,7 @@ class Planner:
         names = [] if "traced" in options else protocol.traced[: self.table.traces]
         seeds = range(self.table.seeds)
         for traced, offset in itertools.product([[n] for n in names] or [config["traced"]], seeds):
-            plan = Plan(copy.deepcopy(config) | dict(traced=traced))
+            plan = Plan(copy.deepcopy(config) | dict(traced=traced), stand_ins=True)
             plan.config["seed"] += offset
             plugins = plan.config.get("custom_imports")
             key = plan.key([fit_key, row.invert, plugins, *_read_by(method, plan)])[:10]
@@ -153,9 +154,7 @@ class Planner:
     def _scaled(self, config: dict) -> dict[str, float]:
         """Multiply the config's `scale`, and that of each stage with its own. Returns them."""
         places = {"scale": config} | {
-            f"{name}.scale": entry
-            for name, entry in config.items()
-            if isinstance(entry, dict) and str(entry.get("type")) in STAGES
+            f"{name}.scale": entry for name, entry in config.items() if stage_type(entry)
         }
         changed = {}
         for key, place in places.items():
@@ -167,22 +166,25 @@ class Planner:
         """The key of `fit`'s recipe before it is given any files, and its overrides."""
         config, given = self._load((FIT_CONFIG,), options, row)
         given |= self._scaled(config)
-        plan = Plan(config).with_targets()
+        plan = Plan(config, stand_ins=True).with_targets()
         plan.refuse_unread(name for name in row.options if name in given)
         read = {key: value for key, value in given.items() if plan.reads(key)}
-        # An override may equal the config's value, and yet replace one that `fit` would measure.
-        return f"{plan.steps['segmenter'].folder.name} {fingerprint(fit)} {sorted(read)}", read
+        # An override may equal a stand-in, and yet replace the value that `fit` would measure.
+        return plan.key([_model_of(plan), fingerprint(fit), sorted(read)]), read
 
 
 def _read_by(method: str, plan: Plan) -> list[Any]:
     """All of its config that a run's scores depend on."""
     if not plan["test_dataloader"]:
         raise InputError("test_dataloader: this config has no test set")
-    names = VIEWS.get(method) or ("segmenter",)
-    if method not in VIEWS:
-        plan.with_targets()
-    read = [plan[name] for name in (*names, "test_dataloader", "test_evaluator")]
-    return read + [plan["polarity"], fingerprint(SatoFilter)] if method == SATO else read
+    read = [plan[name] for name in (*VIEWS.get(method, ()), "test_dataloader", "test_evaluator")]
+    if method == SATO:
+        return [*read, plan["polarity"], fingerprint(SatoFilter)]
+    return read if method == FIT else [*read, _model_of(plan.with_targets())]
+
+
+def _model_of(plan: Plan) -> list[Any]:
+    return [plan["segmenter"], model_config(plan, "segmenter")]
 
 
 def one_line(error: Exception) -> str:

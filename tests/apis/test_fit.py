@@ -9,6 +9,7 @@ import curvtool
 from curvtool.cli.main import main
 from curvtool.imaging.geometry import resize
 from curvtool.imaging.images import read_mask, to_uint8, write_image
+from curvtool.skeletons import pooling
 from curvtool.skeletons.simulate import noisy_skeleton, rescale
 from tests.toy import BANKS, FAST, as_options, dice, drawn
 
@@ -74,6 +75,27 @@ def test_two_folders_of_images_that_differ_in_size_and_colour(tmp_path):
         write_image(tmp_path / f"traces/{name}_skeleton.png", skeletonize(mask))
     assert fit(tmp_path / "images", tmp_path / "traces", "-o", tmp_path / "model") == 0
     assert len(json.loads((tmp_path / "model/fit/config.json").read_text())["traces"]["pairs"]) == 2
+
+
+@pytest.mark.parametrize(("overrides", "sizes"), [({}, [96]), ({"zoom": 0.5}, [96, 48])])
+def test_the_trace_is_snapped_once_at_each_size(overrides, sizes, files, monkeypatch):
+    seen, snap = [], pooling.snap_trace
+    monkeypatch.setattr(pooling, "snap_trace", lambda *pair: seen.append(pair) or snap(*pair))
+    model = curvtool.fit(*files, overrides=FAST | overrides)
+    assert [len(image) for image, _ in seen] == sizes
+    assert (
+        model.threshold
+        == json.loads((model.folder / "fit/measured.json").read_text())["threshold"]
+        == 0.6
+    )
+
+
+def test_traces_of_bright_and_of_dark_curves_are_not_mixed(tmp_path, capsys):
+    for name, (image, mask) in dict(a=drawn(), b=drawn(bright=True)).items():
+        write_image(tmp_path / f"images/{name}.png", image)
+        write_image(tmp_path / f"traces/{name}.png", skeletonize(mask))
+    assert fit(tmp_path / "images", tmp_path / "traces", "-o", tmp_path / "model") == 1
+    assert "b.png: its traced curves are bright" in capsys.readouterr().err
 
 
 def test_12_bits_in_a_16_bit_file_measure_as_8_bits_do(files, tmp_path, capsys):

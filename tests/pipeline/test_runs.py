@@ -4,6 +4,7 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import ClassVar
 
 import pytest
 
@@ -11,9 +12,11 @@ import curvtool
 from curvtool.apis.train import make_plan
 from curvtool.cli.main import main
 from curvtool.pipeline import execute
-from curvtool.pipeline.stage import Stage
+from curvtool.pipeline.plan import Plan
+from curvtool.pipeline.stage import MEASURED, Stage
 from curvtool.registry import STAGES
 from curvtool.utils.cache import entries
+from curvtool.utils.files import write_json
 from tests.toy import FAST, FINE, PAPER, as_options, drawn, without
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -35,6 +38,7 @@ SWAPS = [
     ({"optim_wrapper.optimizer.lr": 0.1}, [], {"segmenter", "agreement"}),
     ({"train_dataloader.dataset.sources": ["@online"]}, ["synthetic"], {"segmenter", "agreement"}),
     ({"train_dataloader.num_workers": 1}, [], set()),
+    ({"model.threshold": 0.4, "model.flips": True}, [], {"agreement"}),
     ({}, [], set()),
 ]
 
@@ -63,6 +67,7 @@ def test_each_swap_rebuilds_exactly_what_depends_on_it(drive, tmp_path, capsys):
 
     everything = {
         "skeletons",
+        "snapped",
         "measurement",
         "inpainter",
         "backgrounds",
@@ -178,8 +183,6 @@ def test_the_example_plugin_runs(drive, tmp_path, monkeypatch):
 def test_two_runs_at_once_build_a_stage_once(tmp_path):
     import time
 
-    from curvtool.pipeline.plan import Plan
-
     builds = []
 
     @STAGES.register_module(force=True)
@@ -198,6 +201,44 @@ def test_two_runs_at_once_build_a_stage_once(tmp_path):
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(run, range(2))) == [True, True]
     assert len(builds) == 1
+
+
+def test_a_new_threshold_trains_nothing_and_reaches_the_published_model(drive, tmp_path, capsys):
+    first = curvtool.load(curvtool.train("drive/yolo_fast", tmp_path, FAST, test=False)).model
+    assert (first.threshold, first.flips) == (0.5, True)
+    capsys.readouterr()
+    changes = {"threshold": 1.0, "model.flips": False}
+    second = curvtool.load(curvtool.train("drive/yolo_fast", tmp_path, FAST | changes, test=False))
+    assert (second.threshold, second.model.flips) == (1.0, False)
+    output = capsys.readouterr().out
+    assert stages(output, "built") == {"agreement"}
+    assert "finds 0% of the trace" in output
+
+
+def test_a_stage_reads_what_earlier_ones_measured(tmp_path, capsys):
+    @STAGES.register_module(force=True)
+    class Double(Stage):
+        measures: ClassVar = dict(result=0)
+
+        def __init__(self, number):
+            self.number = number
+
+        def build(self, job):
+            write_json(job.folder / MEASURED, dict(result=2 * self.number))
+
+    config = dict(
+        seed=0,
+        first=dict(type="Double", number=3),
+        second=dict(type="Double", number="@first.result"),
+        answer="@second.result",
+    )
+    plan = Plan(config)
+    assert plan["answer"] == 0 and not entries()
+    with execute.prepared(plan, tmp_path):
+        execute.execute(plan, tmp_path)
+    assert re.findall(r"(\w+): \w+", capsys.readouterr().out) == ["first", "second"]
+    assert plan["answer"] == Plan(config)["answer"] == 12
+    assert Plan(config, stand_ins=True)["answer"] == 0
 
 
 def test_clearing_the_cache_deletes_stages_and_nothing_else(drive, tmp_path, cache, capsys):

@@ -63,7 +63,9 @@ def test_a_runs_name_changes_with_what_it_reads_and_nothing_else(write, drive):
 
     path = write(rows=[SATO, UNET, FIT])
     before = names()
-    assert changed({"width_scale": 0.9}) == [False, False, True]
+    assert changed({"label_width": 0.9}) == [False, False, True]
+    assert changed({"threshold": 0.4}) == [False, False, True]
+    assert changed({"model.flips": True}) == [False, True, True]
     assert changed({"model.network.widths": [4, 4]}) == [False, True, True]
     write_image(drive / "test/images/01_test.tif", drawn(7)[0])
     assert changed() == [True, True, True]

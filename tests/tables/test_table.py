@@ -114,7 +114,7 @@ def test_fit_gets_altered_images_and_no_development_image(drive, tmp_path):
     image = read_image(image_path)
     assert image.shape[:2] == (144, 132)
     assert image.mean() == pytest.approx(1 - drawn(25)[0].mean(), abs=0.01)
-    assert config["polarity"] == "bright"
+    assert read_json(out / "model/fit/measured.json")["polarity"] == "bright"
     # Three whole lines from top to bottom would be over 400 pixels.
     assert 240 < read_mask(trace_path).sum() < 340
     assert [Path(path).name[:2] for path in config["unlabelled"]["paths"]] == ["25", "26"]

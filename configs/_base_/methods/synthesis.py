@@ -6,6 +6,7 @@ targets = ["preview", "segmenter", "agreement"]
 bank_side = None
 
 skeletons = dict(type="Skeletons", traces="@traces", channels="@channels")
+snapped = dict(type="Snap", traces=dict(type="Bank", folder="@skeletons"))
 measurement = dict(type="Measure", skeletons="@skeletons", zoom="@zoom")
 curves = dict(
     type="CurveBank", generator="@curve", skeletons="@skeletons", count=200, side="@bank_side"
@@ -25,4 +26,6 @@ synthetic = dict(type="SyntheticSet", images="@online", count="@synthetic_count"
 offline = dict(type="Bank", folder="@synthetic")
 
 preview = dict(type="Preview", skeletons="@skeletons", images="@online")
-agreement = dict(type="TraceAgreement", model="@segmenter", skeletons="@skeletons")
+agreement = dict(
+    type="TraceAgreement", model="@segmenter", config="@segmenter.model", skeletons="@skeletons"
+)

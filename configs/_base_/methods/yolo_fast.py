@@ -24,9 +24,9 @@ background = dict(type="TextureBackground")
 faintest = 0.8
 synthesizer = dict(type="FittedRenderer", contrast=["@faintest", 1.6])
 # Labels are this many times as wide as the measured curves. `brush` is their least radius.
-width_scale = 1.12
+label_width = 1.12
 brush = 0.0
-measurement = dict(width_scale="@width_scale", brush="@brush")
+measurement = dict(label_width="@label_width", brush="@brush")
 bank_side = 256
 backgrounds = dict(count=40)
 curves = dict(count=120)
@@ -72,6 +72,7 @@ pseudo_labels = dict(
     skeletons="@skeletons",
     side=768,
     flips=True,
+    pad_first=True,
 )
 
 

@@ -1,5 +1,5 @@
 """The stages that curvtool ships."""
 
-from . import banks, feedback, labels, training, translator
+from . import banks, feedback, labels, traces, training, translator
 
-__all__ = ["banks", "feedback", "labels", "training", "translator"]
+__all__ = ["banks", "feedback", "labels", "traces", "training", "translator"]

@@ -1,22 +1,14 @@
-"""The stages from a trace to a synthetic training set."""
-
-from pathlib import Path
+"""The stages from a measured trace to a synthetic training set."""
 
 import numpy as np
-from mmengine.dist import is_main_process
 
-from curvtool.curves.measurements import Measurements
 from curvtool.curves.shapes import CurveGenerator
 from curvtool.datasets.sources import Bank
 from curvtool.datasets.synthetic import SyntheticImages
 from curvtool.errors import InputError
 from curvtool.imaging.geometry import field_of_view, random_window, turned
-from curvtool.imaging.images import to_channels
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import BACKGROUNDS, CURVES, DATASETS, STAGES
-from curvtool.skeletons.pooling import measure
-from curvtool.skeletons.snap import snap_trace
-from curvtool.utils.console import say
 
 EXTRACTED = "extracted"
 
@@ -25,51 +17,6 @@ def _positive(count: int) -> int:
     if not isinstance(count, int) or count < 1:
         raise InputError(f"count={count!r}: must be a whole number, at least 1")
     return count
-
-
-@STAGES.register_module()
-class Skeletons(Stage):
-    """Traced images with their skeletons: all that later stages know of any annotation."""
-
-    def __init__(self, traces: dict, channels: int) -> None:
-        self.traces, self.channels = traces, channels
-
-    def build(self, job: Job) -> None:
-        traces = DATASETS.build(self.traces)
-        for index in job.each(len(traces)):
-            sample = traces[index]
-            Bank.write(
-                job.folder, index, sample | dict(image=to_channels(sample["image"], self.channels))
-            )
-
-
-@STAGES.register_module()
-class Measure(Stage):
-    """`Measurements`, and the traced images labelled by their snapped, widened traces."""
-
-    def __init__(
-        self, skeletons: str, width_scale: float = 1.0, brush: float = 0.0, zoom: float = 1.0
-    ) -> None:
-        self.skeletons, self.width_scale, self.brush, self.zoom = (
-            skeletons,
-            width_scale,
-            brush,
-            zoom,
-        )
-
-    def build(self, job: Job) -> None:
-        if not is_main_process():
-            return
-        samples = list(Bank(self.skeletons))
-        snapped = [snap_trace(sample["image"], sample["skeleton"]) for sample in samples]
-        area = sum(int(field_of_view(sample["image"]).sum()) for sample in samples)
-        measured = measure(snapped, area, self.width_scale, self.brush * self.zoom)
-        for index, (sample, trace) in enumerate(zip(samples, snapped, strict=True)):
-            Bank.write(job.folder, index, sample | dict(label=measured.label(trace.curves)))
-        measured.save(job.folder)
-
-    def show(self, folder: Path, work_dir: Path) -> None:
-        say(f"  Measured: {Measurements.load(folder).describe(self.zoom)}")
 
 
 @STAGES.register_module()

@@ -1,6 +1,7 @@
 """Stages that show the user what a run is doing."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from curvtool.datasets.sources import Bank
 from curvtool.imaging.geometry import dilate
 from curvtool.imaging.images import write_image
 from curvtool.imaging.pictures import contact_sheet, overlay
+from curvtool.inference.store import copy_model
+from curvtool.pipeline.publish import published
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.pipeline.stages.banks import EXTRACTED
 from curvtool.pipeline.stages.labels import load_for_zoomed_images
@@ -56,20 +59,25 @@ class Preview(Stage):
 
 @STAGES.register_module()
 class TraceAgreement(Stage):
-    """How much of the trace the model finds, and how much of what it finds was traced."""
+    """How much of the trace the model finds, and how much of what it finds was traced.
+
+    `config` is the model's, from which it takes the settings that it is published with.
+    """
 
     PICTURE, FIGURES = "traced_overlay.png", "agreement.json"
     TOLERANCE, POOR = 3, 0.6
 
-    def __init__(self, model: str, skeletons: str) -> None:
-        self.model, self.skeletons = model, skeletons
+    def __init__(self, model: str, skeletons: str, config: dict | None = None) -> None:
+        self.model, self.skeletons, self.config = Path(model), skeletons, config or {}
 
     def build(self, job: Job) -> None:
         if not is_main_process():
             return
-        predictor, samples = load_for_zoomed_images(self.model), Bank(self.skeletons)
+        with tempfile.TemporaryDirectory(dir=job.folder) as folder:
+            copy_model(self.model, Path(folder), model=published(self.model, self.config))
+            predictor = load_for_zoomed_images(folder)
         found, traced = [], []
-        for index, sample in enumerate(samples):
+        for index, sample in enumerate(Bank(self.skeletons)):
             mask = predictor.predict(sample["image"])
             found.append(dilate(mask, self.TOLERANCE)[sample["skeleton"]])
             traced.append(dilate(sample["skeleton"], self.TOLERANCE + 1)[skeletonize(mask)])

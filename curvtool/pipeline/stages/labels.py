@@ -31,13 +31,20 @@ def load_for_zoomed_images(folder: str) -> Predictor:
 class PseudoLabels(Stage):
     """Images labelled by a model (section 3.4), as `images` gives them: already zoomed.
 
-    With `side`, only a window of that size is taken from a larger image.
+    With `side`, only a window of that size is taken from a larger image. `flips` averages over
+    four mirror images: of the image, or with `pad_first` of the padded one, as `model.flips` does.
     """
 
     def __init__(
-        self, model: str, images: dict, flips: bool = False, side: int | None = None
+        self,
+        model: str,
+        images: dict,
+        flips: bool = False,
+        side: int | None = None,
+        pad_first: bool = False,
     ) -> None:
         self.model, self.images, self.flips, self.side = model, images, flips, side
+        self.pad_first = pad_first
 
     def label(self, probability: np.ndarray) -> np.ndarray:
         return probability > 0.5
@@ -45,6 +52,7 @@ class PseudoLabels(Stage):
     def build(self, job: Job) -> None:
         predictor, images = load_for_zoomed_images(self.model), DATASETS.build(self.images)
         predictor.model.level_edges = 0  # Or the next model would learn it, and then add it again.
+        predictor.model.flips |= self.flips and self.pad_first
         for index in job.each(len(images)):
             sample = images[index]
             window = random_window(sample["image"].shape, self.side, job.rng("window", index))
@@ -85,8 +93,9 @@ class ConnectedLabels(PseudoLabels):
         high: float = 0.9,
         min_length: float = 200,
         sharpness: float = 1.5,
+        pad_first: bool = False,
     ) -> None:
-        super().__init__(model, images, flips, side)
+        super().__init__(model, images, flips, side, pad_first)
         self.skeletons, self.low, self.high, self.min_length = skeletons, low, high, min_length
         self.sharpness = sharpness
 

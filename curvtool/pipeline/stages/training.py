@@ -15,6 +15,7 @@ from curvtool.engine.ranks import from_first, wait_for_all
 from curvtool.engine.runner import CurveRunner, whole_image_loader
 from curvtool.errors import InputError
 from curvtool.inference import store
+from curvtool.pipeline.publish import prediction_settings
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import STAGES
 from curvtool.utils.cache import cache_root
@@ -83,6 +84,9 @@ class Train(Stage):
     def settle(cls, arguments: dict) -> dict:
         arguments = copy.deepcopy(arguments)
         scale = arguments.pop("scale", 1.0)
+        for name in prediction_settings(arguments["model"]):
+            if not arguments.get("val_dataloader"):  # Validation predicts, and may steer training.
+                del arguments["model"][name]
         loader, loop = arguments["train_dataloader"], arguments["train_cfg"]
         patches = loader["dataset"]
         amounts = dict(
