@@ -12,7 +12,6 @@ brush = "@settings.brush"
 wear = "@settings.wear"
 faintest = "@settings.faintest"
 threshold = "@settings.threshold"
-level_edges = "@settings.level_edges"
 # The trace is snapped a second time only if the zoom or the channels change its image.
 snapped = dict(earlier="@first_snap")
 

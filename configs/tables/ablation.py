@@ -6,7 +6,6 @@ _hard = dict(type="PseudoLabels", model="@coarse", images="@unlabelled", flips=T
 _changes = {
     "all parts": {},
     "no guide": {"trace_labels.measured_share": 1},
-    "edges not levelled": {"level_edges": 0},
     "synthetic images for the guide only": {_coarse: [0, 1], _fine: [0, 2, 3]},
     "no unlabelled images": {_fine: [1, 1, 0]},
     "the traced image alone": {_coarse: [0, 1], _fine: [0, 1, 0]},

@@ -17,8 +17,6 @@ OUTSET, INSET, WIDTH_RANGE = 0.35, 0.8, (0.92, 1.25)
 SMOOTH_GRAIN, RAGGED_GRAIN, BRUSH = 0.1, 0.15, 1.4
 # Bounds on the faintest synthetic curves' contrast, over the traced ones' and over the noise.
 FAINTEST_RANGE, ABOVE_NOISE = (0.35, 0.8), 4.5
-# In even light, nine tenths of the curves reach this share of the edges' level.
-DIMMEST, LEVEL_STRENGTH = 0.8, 5.0
 
 
 def read_settings(named: Sequence[tuple[str, SnappedTrace]], width_scale: float) -> dict[str, Any]:
@@ -43,7 +41,6 @@ def read_settings(named: Sequence[tuple[str, SnappedTrace]], width_scale: float)
         wear=typical(raggedness),
         faintest=typical(faintest),
         threshold=typical(threshold),
-        level_edges=min(level_edges(trace) for trace in traces),
     )
 
 
@@ -95,14 +92,3 @@ def faintest(trace: SnappedTrace) -> float:
     if not raggedness(trace):
         return FAINTEST_RANGE[1]
     return round(float(np.clip(ABOVE_NOISE * trace.noise, *FAINTEST_RANGE)), 2)
-
-
-def level_edges(trace: SnappedTrace) -> float:
-    """Above 0 if the curves shine on a dark ground, and one brightness parts nearly all of them.
-
-    In uneven light, such a level would lose the curves of the darker regions.
-    """
-    ground, level = trace.peak - trace.contrast, np.median(trace.peak - trace.contrast / 2)
-    is_parted = np.percentile(ground, 90) < level < np.percentile(trace.peak, 10) / DIMMEST
-    shines = trace.bright and np.median(trace.contrast) > np.median(ground)
-    return LEVEL_STRENGTH if shines and is_parted else 0.0

@@ -6,14 +6,7 @@ from skimage.morphology import skeletonize
 from curvtool.curves.shapes import Curves
 from curvtool.imaging.geometry import blur, field_of_view, resize, smooth_noise
 from curvtool.skeletons.pooling import measure
-from curvtool.skeletons.settings import (
-    brush,
-    drawn_width,
-    faintest,
-    level_edges,
-    threshold,
-    working_zoom,
-)
+from curvtool.skeletons.settings import brush, drawn_width, faintest, threshold, working_zoom
 from curvtool.skeletons.simulate import erase_branches, noisy_skeleton, rescale
 from curvtool.skeletons.snap import snap_trace
 from tests.toy import dice, drawn
@@ -100,16 +93,6 @@ def test_a_brush_sets_the_width_of_thin_curves_and_hardly_changes_wide_ones():
 
 def test_only_a_clear_ragged_line_teaches_much_fainter_ones():
     assert faintest(snapped_line(1.0, 0.5, ragged=0.5)) < 0.5 < faintest(snapped_line(1.0, 0.5))
-
-
-def test_edges_are_levelled_only_for_shining_curves_in_even_light():
-    mask = drawn(shape=(300, 88))[1]
-    curves, trace = blur(mask.astype(np.float32), 0.7)[..., None], skeletonize(mask)
-    dusk = np.linspace(0.1, 1, 300, dtype=np.float32)[:, None, None]
-    assert level_edges(snap_trace(0.1 + 0.6 * curves, trace)) > 0
-    assert level_edges(snap_trace((0.1 + 0.6 * curves) * dusk, trace)) == 0
-    assert level_edges(snap_trace(0.6 + 0.2 * curves, trace)) == 0
-    assert level_edges(snap_trace(0.9 - 0.8 * curves, trace)) == 0
 
 
 def test_the_field_of_view_is_a_disc_in_a_frame_and_otherwise_everything():

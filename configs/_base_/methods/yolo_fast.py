@@ -8,13 +8,10 @@ model = dict(
     network=dict(widths=(48, 64, 128), fold=2),
     data_preprocessor=dict(transforms=[jitter]),
     threshold="@threshold",
-    level_edges="@level_edges",
     flips=True,
 )
 # The probability above which a pixel is foreground.
 threshold = 0.6
-# How firmly bright curves are drawn out to one level of brightness.
-level_edges = 0.0
 # How much paint, shade and stain to put on patches: 1 for a rough surface, such as a road.
 wear = 0.0
 patch_pipeline = [cut, dict(type="RandomFrame"), dict(type="RandomSurface", wear="@wear")]

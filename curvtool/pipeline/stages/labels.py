@@ -51,7 +51,6 @@ class PseudoLabels(Stage):
 
     def build(self, job: Job) -> None:
         predictor, images = load_for_zoomed_images(self.model), DATASETS.build(self.images)
-        predictor.model.level_edges = 0  # Or the next model would learn it, and then add it again.
         predictor.model.flips |= self.flips and self.pad_first
         for index in job.each(len(images)):
             sample = images[index]

@@ -64,7 +64,6 @@ class TraceSettings(Stage):
         wear=0.0,
         faintest=0.8,
         threshold=0.5,
-        level_edges=0.0,
     )
 
     def __init__(self, traces: dict, snapped: str, width_scale: float = 1.0) -> None:
