@@ -44,8 +44,9 @@ class SnappedTrace:
 
     def save(self, path: Path) -> None:
         arrays = {name: value for name, value in vars(self).items() if name != "curves"}
+        arrays |= self.curves.to_arrays()
         with atomic(path) as temporary:
-            np.savez(temporary, **self.curves.to_arrays(), **arrays)
+            np.savez(temporary, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "SnappedTrace":
