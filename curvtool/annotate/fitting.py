@@ -8,6 +8,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from curvtool.annotate.trace import Trace
 from curvtool.errors import CurvtoolError, InputError
 from curvtool.imaging.images import read_mask
 from curvtool.imaging.pairing import list_masks
+from curvtool.imaging.selection import DEFAULT, Selection
 
 # In the model's folder: the trace as it was when the fit began, so that drawing can go on.
 # It also marks the folder as one that the page may fit into again.
@@ -30,11 +32,16 @@ COUNT = re.compile(r": (\d+)/(\d+)\b")
 class Fitting:
     """`phase` goes from "idle" through "fitting" and "predicting" to "done", "stopped" or "failed".
 
-    `options` are further arguments of `curvtool fit`.
+    `options` are further arguments of `curvtool fit`. Both commands get the `selection`.
     """
 
     def __init__(
-        self, image: Path, model: Path, options: Sequence[str] = (), overwrite: bool = False
+        self,
+        image: Path,
+        model: Path,
+        options: Sequence[str] = (),
+        overwrite: bool = False,
+        selection: Selection = DEFAULT,
     ) -> None:
         if model.exists() and not model.is_dir():
             raise InputError(f"{model}: is a file; a model is a folder")
@@ -42,6 +49,7 @@ class Fitting:
         if any(model.glob("[!.]*")) and not (has_model or (model / SNAPSHOT).exists()):
             raise InputError(f"{model}: holds other files; choose another folder with --model")
         self.image, self.model, self.options = image, model, options
+        self._selection = [f"--{k}={v}" for k, v in asdict(selection).items() if v is not None]
         self.may_replace = overwrite or (model / SNAPSHOT).exists()
         self.phase, self.prediction_version = "idle", 0
         self.prediction: np.ndarray | None = None
@@ -127,7 +135,7 @@ class Fitting:
             if self._stopping:
                 raise CurvtoolError("Stopped")
             process = self._process = subprocess.Popen(
-                [sys.executable, "-m", "curvtool", command, *arguments],
+                [sys.executable, "-m", "curvtool", command, *arguments, *self._selection],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

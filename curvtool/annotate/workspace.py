@@ -15,6 +15,7 @@ from curvtool.errors import InputError
 from curvtool.imaging.images import read_pixels
 from curvtool.imaging.pairing import is_annotation, list_images, stem
 from curvtool.imaging.pictures import GREEN
+from curvtool.imaging.selection import DEFAULT, Selection
 
 BLUE = (0, 170, 255)
 MAX_COORDINATE = 10**6
@@ -28,6 +29,7 @@ class Workspace:
         start: a trace in any format to begin with.
         unlabeled: a folder of more images, for `curvtool fit`, as are the `fit_options`.
         overwrite: allow changing a trace or a model that the page did not make.
+        selection: the channel and projection to show, to fit on and to predict.
     """
 
     def __init__(
@@ -39,8 +41,9 @@ class Workspace:
         unlabeled: Path | None = None,
         fit_options: Sequence[str] = (),
         overwrite: bool = False,
+        selection: Selection = DEFAULT,
     ) -> None:
-        pixels = read_pixels(image)
+        pixels = read_pixels(image, selection)
         trace = trace or image.with_name(f"{stem(image)}_trace.png")
         model = model or image.with_name(f"{stem(image)}_model")
         if trace.exists() and trace.samefile(image):
@@ -53,7 +56,7 @@ class Workspace:
                 )
             fit_options = ["--unlabeled", str(unlabeled.absolute()), *fit_options]
         self.name = image.name
-        self.fitting = Fitting(image, model, fit_options, overwrite)
+        self.fitting = Fitting(image, model, fit_options, overwrite, selection)
         self.trace = Trace(trace, (pixels.shape[0], pixels.shape[1]), start, overwrite)
         self.photograph, self.follower = Photograph(pixels), Follower(pixels)
         self._lock = threading.RLock()

@@ -14,6 +14,7 @@ from skimage.color import hsv2rgb
 from curvtool.errors import InputError
 from curvtool.features.odos import ODoS
 from curvtool.imaging.images import read_image, to_uint8, write_image
+from curvtool.imaging.selection import Selection, Stack
 from curvtool.utils.files import PathLike
 
 ROWS, COLUMNS = 320, 768  # of a tile: the filter is fastest while its 25 planes stay in the cache
@@ -22,7 +23,12 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
 
 def odos(
-    image: PathLike | np.ndarray, *, picture: PathLike | None = None, **options: Any
+    image: PathLike | np.ndarray,
+    *,
+    picture: PathLike | None = None,
+    channel: int | str | None = None,
+    stack: Stack | None = None,
+    **options: Any,
 ) -> np.ndarray:
     """What a network sees of an image behind `ODoS`: float32, height x width x channels.
 
@@ -31,6 +37,8 @@ def odos(
     Args:
         image: A file, or an array of height x width (x channels).
         picture: A new file in which to draw the channels side by side.
+        channel: The file's channel to read: a number, counted from 1, or a name.
+        stack: How to project the file's slices or frames: "max", "min" or "mean".
         options: Arguments of `ODoS`, such as `polarity="bright"` or `steps=[2, 3]`.
 
     >>> curvtool.odos("image.png").shape
@@ -41,7 +49,7 @@ def odos(
             raise InputError(f"{picture}: exists already; choose another name for the picture")
         if Path(picture).suffix.lower() not in PICTURE_SUFFIXES:
             raise InputError(f"{picture}: a picture's name ends in {', '.join(PICTURE_SUFFIXES)}")
-    pixels = read_image(image)
+    pixels = read_image(image, selection=Selection(channel, stack))
     height, width, channels = pixels.shape
     module = ODoS(channels, **options)
     features = np.empty((module.out_channels, height, width), np.float32).transpose(1, 2, 0)

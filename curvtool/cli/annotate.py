@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--port", type=int, default=0, metavar="N", help="default: any that is free")
     add("--no-browser", action="store_true", help="only print the page's address")
     add("--overwrite", action="store_true", help="allow changing a trace or model made elsewhere")
+    options.add_selection(parser)
     options.add_overrides(parser)
 
 
@@ -44,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
         unlabeled=args.unlabeled,
         fit_options=fit_options,
         overwrite=args.overwrite,
+        selection=options.selection(args),
     )
     # Leaving by way of the `with` stops a running fit.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     from curvtool.apis.evaluate import evaluate
     from curvtool.errors import InputError
     from curvtool.evaluation.summary import format_scores
-    from curvtool.imaging.pairing import name_some
+    from curvtool.imaging.listing import name_some
     from curvtool.utils.files import write_json
 
     if args.json and args.json.is_dir():
@@ -36,6 +36,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.json}: exists and holds no scores; --overwrite replaces it")
     summary = evaluate(args.predictions, args.truth, args.fov)
     print(format_scores(summary))
+    if others := summary["passed_over"]:
+        print(f"Passed over: {name_some(others, 10)}", file=sys.stderr)
     if unpaired := summary["unpaired"]:
         print(f"Not scored, for want of a partner: {name_some(unpaired, 10)}", file=sys.stderr)
     if args.json:

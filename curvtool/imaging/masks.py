@@ -52,7 +52,7 @@ def read_mask(source: Source) -> np.ndarray:
     In a label image it is every label but the ground: the lowest value, or the commonest colour.
     """
     pixels, alpha = split_alpha(source)
-    pixels = _without_no_data(pixels)
+    pixels = without_no_data(pixels)
     if alpha is not None and (opaque := alpha == alpha.max()).mean() > 0.5:
         shown = brightest(pixels)[opaque]
         if shown.min() < shown.max():  # A canvas with holes, such as the corners of a rotation.
@@ -87,7 +87,7 @@ def _keys(pixels: np.ndarray) -> np.ndarray:
     return np.einsum("...c,c", pixels, 65536.0 ** np.arange(pixels.shape[-1]))
 
 
-def _without_no_data(pixels: np.ndarray) -> np.ndarray:
+def without_no_data(pixels: np.ndarray) -> np.ndarray:
     """NaN is ground, as Fiji's thresholds leave it. So is -1 or -9999 where the ground is 0."""
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels, nan=0, posinf=0, neginf=0)

@@ -1,13 +1,12 @@
-"""Finding image files, and matching them by name with their masks or traces.
+"""Matching image files by name with their masks or traces.
 
 A name is read as an identifier plus words for the file's role: `21_training` and `21_manual1` are
 both `21`. Identifiers match whole, so `1` never meets `10_gt`.
 """
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -15,11 +14,14 @@ from pathlib import Path
 import numpy as np
 
 from curvtool.errors import InputError
+from curvtool.imaging.listing import fold
+from curvtool.imaging.listing import list_images as list_images
+from curvtool.imaging.listing import list_masks as list_masks
+from curvtool.imaging.listing import name_some as name_some
+from curvtool.imaging.listing import output_names as output_names
+from curvtool.imaging.listing import stem as stem
 from curvtool.imaging.masks import is_photograph
 from curvtool.imaging.readers import IMAGE_SUFFIXES
-from curvtool.utils.files import PathLike
-
-CLUTTER = ("thumbs.db", "desktop.ini")
 
 
 class _Role(IntEnum):
@@ -29,16 +31,18 @@ class _Role(IntEnum):
     SECOND_OBSERVER = 1
     PLAIN = 2
     FIELD_OF_VIEW = 3
+    NOT_CURVES = 4
 
 
 _ROLE_WORDS = {
+    _Role.NOT_CURVES: "not_?curves?",
     _Role.FIELD_OF_VIEW: "fov(?:_mask)?",
     _Role.SECOND_OBSERVER: "manual_?2|2nd_?(?:ho|manual)|vk",
     _Role.LABEL: "manual(?:_?1)?|1st_?(?:ho|manual)|ah|gt|(?:ground_?)?truth|masks?|labels?|lbl"
     "|seg|segmentation|annotations?|skel|skeleton|traces?|scribbles?|rois?|roiset",
 }
 _SPLITS = {"train": "train", "training": "train", "val": "val", "test": "test", "testing": "test"}
-_FILLERS = "|".join([*_SPLITS, "images?|img|raw|pred|predictions?|png|jpe?g|tiff?|bmp"])
+_FILLERS = "|".join([*_SPLITS, "images?|img|raw|pred|predictions?|png|jpe?g|tiff?|ome|bmp"])
 
 
 @dataclass(frozen=True)
@@ -47,46 +51,13 @@ class Pairing:
     unpaired: list[Path]
 
 
-def stem(path: PathLike) -> str:
-    """The file's name without its suffix, which may be a double one such as `.ppm.gz`."""
-    path = Path(path)
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
-
-
-def list_images(inputs: Iterable[PathLike], suffixes: Sequence[str] = IMAGE_SUFFIXES) -> list[Path]:
-    """The given files, and the files with one of `suffixes` directly inside the given folders.
-
-    Inputs keep their order; a folder is in natural order (2 before 10). No file comes twice.
-    """
-    paths = [Path(path) for path in inputs]
-    found: dict[Path, Path] = {}
-    for path in paths:
-        if path.is_dir():
-            inside = (file for file in path.iterdir() if not file.name.startswith("."))
-            files = [f for f in inside if f.name.lower().endswith(tuple(suffixes)) and f.is_file()]
-        elif path.exists():
-            files = [] if path.name.startswith(("._", ".DS_Store")) else [path]
-        else:
-            raise InputError(f"{path}: no such file or folder")
-        for file in sorted(files, key=_natural):
-            if file.name.lower() not in CLUTTER:
-                found.setdefault(file.parent.resolve() / file.name, file)
-    if not found:
-        raise InputError(f"{name_some(paths)}: no images found (subfolders are not searched)")
-    return list(found.values())
-
-
-def list_masks(inputs: Iterable[PathLike]) -> list[Path]:
-    """As `list_images`, but an output folder of `curvtool predict` stands for its `masks`."""
-    return list_images(p / "masks" if (p / "masks").is_dir() else p for p in map(Path, inputs))
-
-
 def pair(left: Sequence[Path], right: Sequence[Path]) -> Pairing:
     """Give each image or prediction on the left its mask or trace on the right, in left's order.
 
     The two sides may be one folder. Photographs and a second observer's masks that lie among the
-    labels are passed over, and are not listed as unpaired.
+    labels are passed over, and are not listed as unpaired. Nor are strokes that mark "not curves".
     """
+    left, right = ([p for p in side if _role(p) is not _Role.NOT_CURVES] for side in (left, right))
     plain = {_identifier(path) for path in left if _role(path) is _Role.PLAIN}
     labels = {p for p in left if _role(p) is not _Role.PLAIN and _identifier(p) in plain}
     sources = [path for path in left if path not in labels]
@@ -112,8 +83,19 @@ def pair(left: Sequence[Path], right: Sequence[Path]) -> Pairing:
     return Pairing([(p, found[p]) for p in left if p in found], list(dict.fromkeys(unpaired)))
 
 
+def find_not_curves(trace: Path) -> Path | None:
+    """The strokes beside a trace that mark no curves: `a_not_curves.png` for `a_trace.png`."""
+    strokes = [
+        path
+        for path in sorted(trace.parent.glob("[!.]*"))
+        if path.name.lower().endswith(IMAGE_SUFFIXES) and _role(path) is _Role.NOT_CURVES
+    ]
+    matches = (_match([trace], strokes, key, key) for key in (_without_role, _identifier))
+    return next((match[trace] for match in matches if match), None)
+
+
 def is_annotation(path: Path) -> bool:
-    """Whether the file is named as a mask, a trace or a field of view."""
+    """Whether the file is named as a mask, a trace, a field of view or "not curves"."""
     return _role(path) != _Role.PLAIN
 
 
@@ -122,49 +104,8 @@ def is_label(path: Path, pixels: np.ndarray) -> bool:
     return is_annotation(path) and not is_photograph(pixels)
 
 
-def output_names(paths: Sequence[Path]) -> list[str]:
-    """A stem for each path's results, distinct even on a file system that ignores case.
-
-    Stems that collide gain their suffix (`a_png`), else their folder (`day1_a`), else a number.
-    """
-    names = [stem(path) for path in paths]
-    groups = defaultdict(list)
-    for index, name in enumerate(names):
-        groups[_fold(name)].append(index)
-    taken = set(groups)
-    for group in (group for group in groups.values() if len(group) > 1):
-        options = (
-            [paths[i].stem + paths[i].suffix.replace(".", "_") for i in group],
-            [f"{paths[i].resolve().parent.name}_{names[i]}" for i in group],
-        )
-        distinct = (option for option in options if len({*map(_fold, option)}) == len(group))
-        for index, base in zip(group, next(distinct, [names[i] for i in group]), strict=True):
-            name, number = base, 0
-            while _fold(name) in taken:
-                number += 1
-                name = f"{base}-{number}"
-            taken.add(_fold(name))
-            names[index] = name
-    return names
-
-
-def name_some(paths: Sequence[PathLike], limit: int = 3) -> str:
-    """A few of the paths, for a one-line message."""
-    more = f" and {len(paths) - limit} more" if len(paths) > limit else ""
-    return ", ".join(map(str, paths[:limit])) + more if paths else "no files"
-
-
-def _natural(path: Path) -> tuple[list[int | str], str]:
-    parts = re.split(r"(\d+)", stem(path).casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def _words(path: Path) -> str:
-    return re.sub(r"[\s._-]", "_", _fold(stem(path)))
+    return re.sub(r"[\s._-]", "_", fold(stem(path)))
 
 
 def _strip(name: str, words: str) -> str:
@@ -187,6 +128,8 @@ def _without_last_word(path: Path) -> str:
 
 def _role(path: Path) -> _Role:
     name = _words(path)
+    if re.search(f"(?:^|_){_ROLE_WORDS[_Role.NOT_CURVES]}(?:_|$)", name):  # Beside any other word.
+        return _Role.NOT_CURVES
     roles = (role for role, words in _ROLE_WORDS.items() if _strip(name, words) != name)
     return next(roles, _Role.PLAIN)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from roifile import ROI_TYPE, ImagejRoi
+from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
+from scipy.interpolate import CubicSpline
 from skimage.draw import line
 
 from curvtool.errors import InputError
@@ -19,6 +20,7 @@ _LABELME_LINES = ("line", "linestrip")
 _FIJI_LINES = (ROI_TYPE.LINE, ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE)
 # How far a point may lie off the image, as a share of its size, before the trace is another's.
 _OVERSHOOT = 0.05
+_SPLINE_STEP_PX, _MAX_SPLINE_STEPS = 3, 1000
 MAX_BYTES = 100_000_000
 
 
@@ -44,8 +46,8 @@ def draw_vector_trace(path: Path, shape: tuple[int, int]) -> np.ndarray:
     margin = np.ceil(_OVERSHOOT * size).astype(int)
     canvas = np.zeros(size + 2 * margin, bool)
     for xy in lines:
-        # Both tools put a pixel's corner on the integers.
-        points = np.floor(xy[:, ::-1]) + margin
+        # The integers are the corners of pixels in LabelMe, and their centres for Fiji's lines.
+        points = np.floor(xy[:, ::-1] + (0 if is_labelme else 0.5)) + margin
         inside = ((points >= 0) & (points < canvas.shape)).all(axis=1)
         if not inside.all():
             x, y = xy[~inside][0]
@@ -95,4 +97,19 @@ def _roi_files(path: Path) -> Iterator[bytes]:
 def _fiji_lines(path: Path) -> Iterator[np.ndarray]:
     for roi in map(ImagejRoi.frombytes, _roi_files(path)):
         if roi.roitype in _FIJI_LINES:
-            yield np.asarray(roi.coordinates(), float)
+            points = np.asarray(roi.coordinates(), float)
+            yield _spline(points) if roi.options & ROI_OPTIONS.SPLINE_FIT else points
+
+
+def _spline(nodes: np.ndarray) -> np.ndarray:
+    """The curve that Fiji shows: a natural cubic spline, whose parameter grows from node to node
+    by the root of their distance. The file holds the nodes alone.
+    """
+    nodes = nodes[np.append(True, np.diff(nodes, axis=0).any(axis=1))]
+    if len(nodes) < 3:
+        return nodes
+    distances = np.hypot(*np.diff(nodes, axis=0).T)
+    knots = np.append(0, np.cumsum(np.sqrt(distances)))
+    steps = np.clip(np.ceil(distances / _SPLINE_STEP_PX), 1, _MAX_SPLINE_STEPS).astype(int)
+    pieces = map(np.linspace, knots[:-1], knots[1:], steps + 1)
+    return CubicSpline(knots, nodes, bc_type="natural")(np.concatenate(list(pieces)))

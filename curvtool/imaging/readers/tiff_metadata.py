@@ -18,7 +18,7 @@ class Metadata:
             self._images = ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image/{*}Pixels")
 
     def pixel_size(self, number: int, page: TiffPage) -> PixelSize | None:
-        x, y = (_ratio(page.tags.valueof(tag)) for tag in ("XResolution", "YResolution"))
+        x, y = (_resolution(page.tags.valueof(tag)) for tag in ("XResolution", "YResolution"))
         size = self._ome_size(number) or self._imagej_size(x, y) or self._lsm_size()
         if size:  # Both ImageJ and Bio-Formats carry a photograph's 72 dpi over.
             return None if is_print_default(size) else size
@@ -59,8 +59,13 @@ class Metadata:
         )
 
 
-def _ratio(tag: object) -> float:
-    return tag[0] / tag[1] if isinstance(tag, tuple) and len(tag) == 2 and tag[1] else 0.0
+def _resolution(tag: object) -> float:
+    """Pixels per unit. ImageJ cuts it off after six decimals, which would make 6 um 6.00002."""
+    if not isinstance(tag, tuple) or len(tag) != 2 or not all(tag):
+        return 0.0
+    sides = (float(f"{tag[1] / tag[0]:.{digits}g}") for digits in range(1, 7))
+    exact = (1 / side for side in sides if tag[1] == 10**6 and 0 <= tag[1] / side - tag[0] < 1)
+    return next(exact, tag[0] / tag[1])
 
 
 def _physical_size(pixels: ElementTree.Element) -> PixelSize | None:
