@@ -11,8 +11,8 @@ from curvtool.imaging.planes import Source, decode, source_name
 MAX_LABEL = 31
 # A label's pixels have at most this many neighbours of another label for each of their own.
 _MIXING = 0.75
-# The share of a label image that is ground, at least. An enlarged photograph is flat, but has none.
-_LEAST_GROUND = 0.1
+# An enlarged photograph is as flat as labels are, but more than this share of it is not ground.
+_DENSE = 0.6
 
 
 def split_alpha(source: Source) -> tuple[np.ndarray, np.ndarray | None]:
@@ -119,7 +119,7 @@ def _are_flat(values: np.ndarray, foreground: np.ndarray) -> bool:
 
     Each value counts once, or the solid inside of a smoothed mask would outweigh its edge.
     """
-    if foreground.mean() > 1 - _LEAST_GROUND:
+    if foreground.mean() > _DENSE and is_photograph(values):
         return False
     rows, columns = np.nonzero(foreground)
     own = values[rows, columns]

@@ -123,6 +123,8 @@ def _decode_each(name: str, pick: Pick, channel: int | str | None) -> Iterator[n
     for index in pick.indices:
         with reading(name):
             pixels = _with_channels(pick.series.read(index), name)
+            if pixels.shape[:2] != pick.series.shape:
+                raise ValueError("its pixels have another size than its header says")
         if channel is not None and pick.series.axes.get(CHANNEL, 1) == 1:
             colours = RGB if pixels.shape[2] >= 3 else pick.series.channel_names[:1] or [""]
             names = [*colours, "alpha"][: pixels.shape[2]]

@@ -61,6 +61,32 @@ def test_another_size_is_refused_by_name():
         evaluate("out", "truth")
 
 
+def test_an_inverted_truth_is_named(capsys):
+    write_image(Path("truth/b_mask.png"), ~TRUTH)
+    assert main(["evaluate", "out", "truth"]) == 1
+    assert "b_mask.png: looks inverted: 95% of it is foreground" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("mask", "dice"), [(~TRUTH, 1), (TRUTH & False, 0)])
+def test_a_truth_that_is_mostly_foreground_may_be_right(mask, dice):
+    write_image(Path("truth/b_mask.png"), ~TRUTH)
+    write_image(Path("out/masks/b.png"), mask)
+    assert evaluate("out", "truth")["images"]["b"]["dice"] == dice
+
+
+def test_folder_trees_are_paired_folder_by_folder(capsys):
+    for name in ("out/masks/day/a.png", "out/probabilities/day/a.png", "out/masks/other/a.png"):
+        write_image(Path(name), HALF)
+    write_image(Path("truth/day/a_mask.png"), HALF)
+    Path("out/masks/c.psd").touch()
+    assert main(["evaluate", "out", "truth", "--json", "scores.json"]) == 0
+    scores = json.loads(Path("scores.json").read_text())["images"]
+    assert list(scores) == ["a", "b", "day/a"]
+    assert scores["day/a"]["dice"] == scores["day/a"]["auc"] == 1
+    told = capsys.readouterr().err
+    assert "c.psd" in told and str(Path("other/a.png")) in told
+
+
 def test_only_earlier_scores_are_replaced_unasked():
     Path("notes.json").write_text("[1]")
     assert main(["evaluate", "out", "truth", "--json", "notes.json"]) == 1

@@ -4,11 +4,13 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
+from matplotlib import colormaps
 from PIL import Image
+from skimage import data
 
 from curvtool.errors import InputError
 from curvtool.imaging import images
-from curvtool.imaging.images import read_image, read_mask, write_image
+from curvtool.imaging.images import read_image, read_mask, read_pixels, write_image
 from curvtool.imaging.readers.series import MAX_PIXELS
 
 ROWS, COLUMNS = np.mgrid[:37, :53]
@@ -98,6 +100,7 @@ IMAGES = {
     "unit-float.tif": (GREY.astype(np.float32) / 255, GREY),
     "255-float.tif": (GREY.astype(np.float64), GREY),
     "packed.ppm.gz": (gzip.compress(b"P6 53 37 255\n" + RGB.tobytes()), RGB),
+    "12-in-16.jp2": (bytes(imagecodecs.jpeg2k_encode(RGB12)), RGB),
     "upper.JPG": (GREY, GREY),
     "视网膜 scan \\U1.png": (GREY, GREY),
 }
@@ -116,7 +119,8 @@ def test_every_way_to_save_an_image_gives_the_clean_image(tmp_path, name):
     [
         (np.moveaxis(RGB, 2, 0), {"photometric": "rgb", "planarconfig": "separate"}, RGB),
         (255 - GREY, {"photometric": "miniswhite"}, GREY),
-        (255 - GREY, {"colormap": np.tile(np.arange(256, dtype="u2")[::-1] * 257, (3, 1))}, GREY),
+        (np.dstack([255 - RGB, 0 * GREY]), {"photometric": "separated"}, RGB),
+        (np.dstack([RGB, OPAQUE]), {"photometric": "rgb", "extrasamples": [2]}, RGB),
         (RGB, {"compression": "lzw"}, RGB),
     ],
 )
@@ -153,12 +157,37 @@ def test_a_truncated_file_is_named(tmp_path, suffix):
         read_image(path)
 
 
-@pytest.mark.parametrize("suffix", [".tif", ".gif"])
-def test_a_stack_is_refused(tmp_path, suffix):
-    path = tmp_path / f"a{suffix}"
-    Image.fromarray(GREY).save(path, save_all=True, append_images=[Image.fromarray(255 - GREY)])
-    with pytest.raises(InputError, match="stack of 2"):
-        read_image(path)
+@pytest.mark.parametrize("table", ["gray_r", "jet", "hsv", "hot", "viridis", "nipy_spectral"])
+def test_a_display_table_does_not_change_the_values(tmp_path, table):
+    colours = colormaps[table](np.arange(256), bytes=True)[:, :3]
+    tifffile.imwrite(tmp_path / "a.tif", GREY, colormap=colours.T * np.uint16(256), imagej=True)
+    for path in (tmp_path / "a.tif", save(tmp_path / "a.png", palette(GREY, colours.tobytes()))):
+        assert np.array_equal(read_pixels(path)[..., 0], GREY)
+
+
+def test_imagejs_inverting_table_does_not_change_the_values(tmp_path):
+    header = dict(description="ImageJ=1.54f\n", metadata=None)
+    tifffile.imwrite(tmp_path / "a.tif", GREY, photometric="miniswhite", **header)
+    assert np.array_equal(read_pixels(tmp_path / "a.tif")[..., 0], GREY)
+
+
+@pytest.mark.parametrize("colours", [16, 200, 256])
+@pytest.mark.parametrize("suffix", [".png", ".tiff", ".gif"])
+def test_a_photograph_with_a_palette_keeps_its_colours(tmp_path, suffix, colours):
+    image = Image.fromarray(data.astronaut()[::8, ::8]).quantize(colours)
+    pixels = read_pixels(save(tmp_path / f"a{suffix}", image))
+    assert np.array_equal(pixels >> 8 * (pixels.itemsize - 1), image.convert("RGB"))
+
+
+def test_a_cmyk_tiff_is_read_as_pillow_shows_it(tmp_path):
+    image = Image.frombytes("CMYK", (53, 37), np.dstack([RGB, GREY // 3]).tobytes())
+    pixels = read_pixels(save(tmp_path / "a.tiff", image))
+    np.testing.assert_allclose(pixels, image.convert("RGB"), atol=1)
+
+
+def test_pixels_that_are_no_numbers_are_passed_on(tmp_path):
+    pixels = np.array([[np.nan, 1], [np.inf, -2]], np.float32)
+    np.testing.assert_equal(read_pixels(save(tmp_path / "a.tif", pixels))[..., 0], pixels)
 
 
 def test_a_huge_image_is_refused_from_its_header_alone(tmp_path):
@@ -168,7 +197,7 @@ def test_a_huge_image_is_refused_from_its_header_alone(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("array", "cause"), [(np.zeros((3, 8, 8)), "shape"), (np.full((8, 8), np.nan), "NaN")]
+    ("array", "cause"), [(np.zeros((3, 8, 8)), "shape"), (np.zeros((8, 8), complex), "not numbers")]
 )
 def test_an_unusable_array_is_refused(array, cause):
     with pytest.raises(InputError, match=cause):
@@ -202,17 +231,7 @@ def test_a_tiffs_thumbnail_is_passed_over_wherever_it_stands(tmp_path):
     assert np.array_equal(images.decode(tmp_path / "a.tif")[..., 0], GREY)
 
 
-@pytest.mark.parametrize(
-    ("pages", "options", "cause"),
-    [(5, dict(imagej=True, truncate=True), "stack of 5"), (300, {}, "stack of 100 or more")],
-)
-def test_a_large_stack_is_refused_from_its_first_pages(tmp_path, pages, options, cause):
-    tifffile.imwrite(tmp_path / "a.tif", np.zeros((pages, 8, 8), np.uint8), **options)
-    with pytest.raises(InputError, match=cause):
-        read_image(tmp_path / "a.tif")
-
-
-@pytest.mark.parametrize("mode", ["CMYK", "LAB", "YCbCr"])
+@pytest.mark.parametrize("mode", ["LAB", "YCbCr"])
 def test_a_tiff_in_another_colour_space_is_refused(tmp_path, mode):
     Image.new(mode, (8, 8)).save(tmp_path / "a.tif")
     with pytest.raises(InputError, match="save it as RGB or grey"):

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from curvtool.errors import InputError
-from curvtool.imaging.pairing import list_images, output_names, pair, stem
+from curvtool.imaging.listing import list_images, output_names, stem
+from curvtool.imaging.pairing import Pairing, find_not_curves, is_annotation, pair
 
 
 def paths(folder, names):
@@ -98,3 +99,15 @@ def test_ambiguity_and_no_match_are_errors(left, right, message):
 )
 def test_no_result_takes_the_name_of_another(inputs, expected):
     assert output_names(paths("", inputs)) == expected.split()
+
+
+def test_strokes_that_mark_no_curves_are_neither_a_trace_nor_a_photograph(tmp_path):
+    files = paths(
+        tmp_path, "a.ome.tif a_trace.png a_not_curves.png b.jpg b_trace.json c_not-curves.png"
+    )
+    for path in files:
+        path.touch()
+    assert pair(files, files) == Pairing([(files[0], files[1]), (files[3], files[4])], [])
+    assert is_annotation(files[2])
+    assert [find_not_curves(trace) for trace in (files[1], files[4])] == [files[2], None]
+    assert find_not_curves(tmp_path / "c_RoiSet.zip") == files[5]

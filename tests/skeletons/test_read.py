@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from roifile import ROI_TYPE, ImagejRoi, roiwrite
+from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi, roiwrite
 from scipy import ndimage
 from skimage import data
 from skimage.draw import line, line_aa
 
 from curvtool.errors import InputError
-from curvtool.skeletons.read import read_skeleton
+from curvtool.skeletons.read import read_skeleton, read_strokes
 
 SHAPE = (90, 120)
 STROKES = [[(10, 20), (60, 30), (110, 15)], [(20, 75), (100, 55)]]  # x, y
@@ -171,3 +171,59 @@ def test_an_archive_of_rois_made_by_hand_is_read_without_its_clutter(tmp_path):
         archive.writestr("rois/one.roi", roi)
         archive.writestr("__MACOSX/rois/._one.roi", "clutter")
     assert np.array_equal(read_skeleton(tmp_path / "a.zip", SHAPE)[45:], LINES[45:])
+
+
+def test_the_integers_of_a_fiji_line_are_the_centres_of_pixels(tmp_path):
+    roiwrite(tmp_path / "a.roi", ImagejRoi(roitype=ROI_TYPE.LINE, x1=9.7, y1=20.7, x2=90, y2=21.3))
+    assert np.argwhere(read_skeleton(tmp_path / "a.roi", SHAPE)).tolist() == [
+        [21, column] for column in range(10, 91)
+    ]
+
+
+def test_a_spline_fitted_roi_lies_on_the_curve_that_fiji_shows(tmp_path):
+    roi = ImagejRoi.frompoints([(10.3, 70.2), (30, 12), (100.6, 20), (110, 75.5), (60, 50)])
+    roi.roitype, roi.options = ROI_TYPE.POLYLINE, roi.options | ROI_OPTIONS.SPLINE_FIT
+    roiwrite(tmp_path / "a.roi", roi)
+    skeleton = read_skeleton(tmp_path / "a.roi", SHAPE)
+    # Points of ImageJ 1.52's own spline through these nodes.
+    shown = np.array(
+        [(13.1, 43.2), (32.8, 10.2), (78.1, 6.6), (111.6, 38.8), (110.0, 75.5), (78.7, 64.6)]
+    )
+    assert np.hypot(*(np.argwhere(skeleton)[:, None, ::-1] - shown).T).min(axis=1).max() < 1
+    assert ndimage.label(skeleton, np.ones((3, 3)))[1] == 1
+
+
+BESIDE = DISTANCE > 6  # Most of the picture, and far wider than a line.
+RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
+
+
+def painted(ground, red, green):
+    return np.array([ground, red, green], np.uint8)[LINES + 2 * BESIDE]
+
+
+@pytest.mark.parametrize(
+    "pixels",
+    [
+        painted((0, 0, 0, 0), (*RED, 180), (*GREEN, 180)),
+        painted((0, 0, 0), RED, GREEN),
+        painted((255, 255, 255), (230, 30, 30), (40, 170, 60)),
+    ],
+)
+def test_green_strokes_beside_red_ones_are_not_curves(tmp_path, pixels):
+    curves, not_curves = read_strokes(path := saved(tmp_path / "a.png", pixels), SHAPE)
+    assert np.array_equal(curves, LINES) and np.array_equal(not_curves, BESIDE)
+    assert np.array_equal(read_skeleton(path, SHAPE), LINES)
+
+
+@pytest.mark.parametrize(
+    "colours", [[(0, 0, 0), GREEN], [GREEN, RED], [(0, 0, 0), RED, GREEN, BLUE]]
+)
+def test_green_marks_nothing_else_alone_as_the_ground_or_among_more_colours(colours):
+    labels = LINES * (1 + np.arange(120) * (len(colours) - 1) // 120)
+    curves, not_curves = read_strokes(np.array(colours, np.uint8)[labels], SHAPE)
+    assert np.array_equal(curves, LINES) and not not_curves.any()
+
+
+def test_rootpainters_green_strokes_alone_are_no_trace():
+    with pytest.raises(InputError, match="only RootPainter's green strokes"):
+        read_skeleton(drawn((0, 0, 0, 0), (*GREEN, 180)), SHAPE)

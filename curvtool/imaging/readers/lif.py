@@ -1,8 +1,9 @@
 """Leica LIF, which holds a whole project: each of its images is a scene."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import liffile
@@ -18,22 +19,26 @@ _AXES = {"Z": "z", "T": "t", "M": "m", **dict.fromkeys(("C", *_WAVELENGTHS), CHA
 @contextmanager
 def open_series(path: Path) -> Iterator[list[Series]]:
     with path.open("rb") as stream, liffile.LifFile(stream) as file:
-        series = []
+        series, read_whole = [], lru_cache(1)(liffile.LifImage.asarray)
         for image in file.images:
             if isinstance(image, liffile.LifImage) and {"X", "Y"} <= set(image.sizes):
-                series.append(_series(image))
+                series.append(_series(image, read_whole))
             else:
                 message = f"{path}: {image.path} is left out; it is no picture of x by y pixels"
                 warnings.warn(message, stacklevel=1)
         yield series
 
 
-def _series(image: liffile.LifImage) -> Series:
+def _series(image: liffile.LifImage, read_whole: Callable[..., np.ndarray]) -> Series:
     sizes = {name: size for name, size in image.sizes.items() if name not in ("Y", "X", "S")}
     grid = Grid([_AXES.get(name, "v") for name in sizes], list(sizes.values()))
 
     def read(index: Index) -> np.ndarray:
-        return image.frame(**dict(zip(sizes, grid.locate(index), strict=True)))
+        place = grid.locate(index)
+        # Such rows of colour are padded, which liffile heeds only when it reads a whole image.
+        if "S" in image.sizes and image.sizes["X"] % 4:
+            return read_whole(image)[tuple(place)]
+        return image.frame(**dict(zip(sizes, place, strict=True)))
 
     # Leica names a channel by the colour in which it is shown.
     names = [one.get("LUTName", "") for one in image.xml_element.iterfind(_described("Channel"))]

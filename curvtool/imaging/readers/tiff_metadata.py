@@ -63,9 +63,10 @@ def _resolution(tag: object) -> float:
     """Pixels per unit. ImageJ cuts it off after six decimals, which would make 6 um 6.00002."""
     if not isinstance(tag, tuple) or len(tag) != 2 or not all(tag):
         return 0.0
+    millionths, rest = divmod(10**6 * tag[0], tag[1])
     sides = (float(f"{tag[1] / tag[0]:.{digits}g}") for digits in range(1, 7))
-    exact = (1 / side for side in sides if tag[1] == 10**6 and 0 <= tag[1] / side - tag[0] < 1)
-    return next(exact, tag[0] / tag[1])
+    meant = (1 / side for side in sides if not rest and 0 <= 10**6 / side - millionths < 1)
+    return next(meant, tag[0] / tag[1])
 
 
 def _physical_size(pixels: ElementTree.Element) -> PixelSize | None:
