@@ -56,7 +56,7 @@ class PixelSize:
             raise InputError(
                 f"pixel size {text}: needs one of the units {', '.join(UNITS)}, as in {match[1]}um"
             )
-        return cls(*sides, unit)
+        return cls(sides[0], sides[1], unit)
 
     def to(self, unit: str) -> "PixelSize":
         """The same size in another of `UNITS`."""

@@ -59,7 +59,7 @@ def _lift_green(
     unchanged = pixels, alpha, np.zeros(pixels.shape[:2], bool)
     if pixels.shape[2] != 3:
         return unchanged
-    shown = np.True_ if alpha is None else alpha > 0
+    shown = np.ones(pixels.shape[:2], bool) if alpha is None else alpha > 0
     r, g, b = np.moveaxis(pixels.astype(np.float32), 2, 0)
     least = _TINT * float(pixels.max())
     red, green = (shown & (a - np.maximum(c, b) > least + abs(c - b)) for a, c in ((r, g), (g, r)))

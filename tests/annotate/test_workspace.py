@@ -14,6 +14,7 @@ from curvtool.errors import InputError
 from curvtool.imaging.geometry import resize
 from curvtool.imaging.images import read_mask, read_pixels, write_image
 from curvtool.imaging.pairing import list_images, pair
+from curvtool.imaging.selection import Selection
 from curvtool.inference import store
 from curvtool.skeletons.read import read_skeleton
 from curvtool.utils.console import progress
@@ -35,6 +36,24 @@ def test_the_trace_is_saved_under_a_name_that_fit_pairs_and_reopens_as_drawn(ima
     [(_, trace)] = pair(files, files).pairs
     assert read_skeleton(trace, (120, 160)).any()
     assert Workspace(image).state()["traced"] == 80 + 160
+
+
+def test_the_page_shows_and_fits_the_selected_plane(image, monkeypatch):
+    grey, commands = read_pixels(image)[..., 0], []
+    stack = np.array([[0 * grey, grey], [0 * grey, grey // 2]])
+    tifffile.imwrite(path := image.with_name("b.tif"), stack, imagej=True)
+    workspace = Workspace(path, selection=Selection(2, "max"))
+    assert np.array_equal(view(workspace, "image"), view(Workspace(image), "image"))
+
+    def note(command, **_):
+        commands.append(command)
+        raise OSError("not started")
+
+    monkeypatch.setattr(fitting.subprocess, "Popen", note)
+    workspace.act("draw", LINE)
+    workspace.act("fit", {})
+    workspace.fitting._thread.join()
+    assert commands[0][3] == "fit" and commands[0][-2:] == ["--channel=2", "--stack=max"]
 
 
 def test_undo_and_redo_retrace_each_step_on_disk(image):

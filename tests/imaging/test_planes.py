@@ -174,6 +174,12 @@ def test_a_smaller_page_is_a_scene_unless_it_is_marked_as_reduced(path):
         assert list(planes(path, stack="each")) == labels
 
 
+@pytest.mark.parametrize("text", ['{"shape": [4, 90, 130]}', "<?xml <OME><</OME>"])
+def test_a_lone_page_is_read_whatever_an_editor_left_of_its_description(path, text):
+    Image.fromarray(PAGES[0]).save(path, description=text)
+    np.testing.assert_equal(planes(path), {"": PAGES[0]})
+
+
 @pytest.mark.parametrize("slices", [1, 3])
 def test_each_file_of_a_split_ome_data_set_gives_only_its_own_planes(tmp_path, slices):
     parts = "".join(

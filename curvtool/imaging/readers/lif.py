@@ -38,7 +38,7 @@ def _series(image: liffile.LifImage, read_whole: Callable[..., np.ndarray]) -> S
         # Such rows of colour are padded, which liffile heeds only when it reads a whole image.
         if "S" in image.sizes and image.sizes["X"] % 4:
             return read_whole(image)[tuple(place)]
-        return image.frame(**dict(zip(sizes, place, strict=True)))
+        return image.frame(out=None, **dict(zip(sizes, place, strict=True)))
 
     # Leica names a channel by the colour in which it is shown.
     names = [one.get("LUTName", "") for one in image.xml_element.iterfind(_described("Channel"))]

@@ -60,8 +60,8 @@ def _open(file: Any, path: Path, formats: tuple[str, ...]) -> Image.Image:
         raise InputError(f"{path}: cannot be read as an image (it is no {known})") from error
 
 
-def _decode(image: Image.Image, file: Any) -> np.ndarray:
-    tile: Any = image.tile[0] if image.tile else None
+def _decode(image: Any, file: Any) -> np.ndarray:
+    tile = image.tile[0] if image.tile else None
     # Pillow cuts colour of more than 8 bits to 8, and unpacks such a PPM in a Python loop.
     if image.format == "PPM" and tile.codec_name == "ppm" and tile.args[-1] > 255:
         file.seek(tile.offset)

@@ -98,7 +98,7 @@ def _series(
         samples = _samples(tiff, stack, int(numbers[tuple(place)]))
         if channels > 1:
             return np.ascontiguousarray(samples[..., sample])
-        return _picture(samples, page, keep_values=tiff.is_imagej)
+        return _picture(samples, page, tiff)
 
     names = metadata.channel_names(number, stack)
     if channels > 3 and page.photometric == PHOTOMETRIC.RGB:
@@ -157,17 +157,17 @@ def _samples(tiff: TiffFile, stack: TiffPageSeries, number: int) -> np.ndarray:
     return np.moveaxis(pixels.reshape(planar, height, width, -1), 0, 2).reshape(height, width, -1)
 
 
-def _picture(samples: np.ndarray, page: TiffPage, keep_values: bool) -> np.ndarray:
+def _picture(samples: np.ndarray, page: TiffPage, tiff: TiffFile) -> np.ndarray:
     if page.photometric == PHOTOMETRIC.SEPARATED:
         return cmyk_to_rgb(samples)
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         table = page.colormap.T
         if not is_display_table(table / max(table.max(), 1)):
             return table[samples[..., 0].astype(np.uint16)]
-    # In ImageJ's files this tag stands for an inverting table, and leaves the values as they are.
-    if page.photometric == PHOTOMETRIC.MINISWHITE and samples.dtype.kind == "u" and not keep_values:
+    if page.photometric == PHOTOMETRIC.MINISWHITE and samples.dtype.kind == "u":
         grey = samples[..., :1]
-        # tifffile tags its masks so, yet means the high value as foreground.
-        if ((grey > 0) & (grey < grey.max())).any():
+        # ImageJ means an inverting display table by this tag, and tifffile puts it on masks.
+        is_mask = not tiff.pages.is_multipage and not ((grey > 0) & (grey < grey.max())).any()
+        if not (tiff.is_imagej or is_mask):
             return (2**page.bitspersample - 1 - grey).astype(grey.dtype)
     return samples

@@ -14,8 +14,13 @@ class Metadata:
         self._tiff = tiff
         self._imagej = tiff.imagej_metadata or {}
         self._images: list[ElementTree.Element] = []
-        if tiff.ome_metadata:
-            self._images = ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image/{*}Pixels")
+        try:
+            root = ElementTree.fromstring(tiff.ome_metadata or "<OME/>")
+        except ElementTree.ParseError:
+            if tiff.pages.is_multipage:  # Its channels could not be told from its slices.
+                raise
+        else:
+            self._images = root.findall("{*}Image/{*}Pixels")
 
     def pixel_size(self, number: int, page: TiffPage) -> PixelSize | None:
         x, y = (_resolution(page.tags.valueof(tag)) for tag in ("XResolution", "YResolution"))
