@@ -61,7 +61,7 @@ def _open(file: Any, path: Path, formats: tuple[str, ...]) -> Image.Image:
 
 
 def _decode(image: Any, file: Any) -> np.ndarray:
-    tile = image.tile[0] if image.tile else None
+    tile: Any = image.tile[0] if image.tile else None
     # Pillow cuts colour of more than 8 bits to 8, and unpacks such a PPM in a Python loop.
     if image.format == "PPM" and tile.codec_name == "ppm" and tile.args[-1] > 255:
         file.seek(tile.offset)
