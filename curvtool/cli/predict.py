@@ -11,19 +11,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", help="a model folder")
     add("inputs", nargs="+", metavar="INPUT", help="images, or folders of them")
-    add("-o", "--output", required=True, metavar="DIR", help="gets masks/ and overlays/")
+    add(
+        "-o",
+        "--output",
+        required=True,
+        metavar="DIR",
+        help="gets masks/, overlays/ and record.json",
+    )
     add("--report", action="store_true", help="also write report.html, least certain images first")
-    add("--pixel-size", metavar="SIZE", help="for the report, with its unit, such as 6um")
+    add("--recursive", action="store_true", help="search subfolders too, and keep their tree")
+    options.add_selection(parser)
+    add(
+        "--pixel-size", metavar="SIZE", help="such as 6um or 2x6um (default: what each file states)"
+    )
     add("--probabilities", action="store_true", help="also write probabilities/, from 0 to 255")
     add("--threshold", type=float, metavar="P", help="lower finds more (default: the model's)")
     add("--flips", action="store_true", help="average over mirror images; four times as slow")
     add("--float32", action="store_true", help="never use bfloat16, as an exported model does")
-    add("--overwrite", action="store_true", help="replace earlier results in DIR")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="clear DIR of an earlier run; edited files are kept",
+    )
     options.add_plugins(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from curvtool.apis.predict import REPORT, predict_files
+    from curvtool.apis.inputs import about_images
+    from curvtool.apis.predict import predict_files
+    from curvtool.apis.record import REPORT
     from curvtool.imaging.pairing import name_some
     from curvtool.inference.predictor import load
     from curvtool.utils.console import say, warn
@@ -42,9 +58,18 @@ def run(args: argparse.Namespace) -> int:
         threshold=args.threshold,
         report=args.report,
         pixel_size=args.pixel_size,
+        selection=options.selection(args),
+        recursive=args.recursive,
     )
-    if outcome.skipped:
-        say(f"Passed over as masks or traces: {name_some(outcome.skipped)}")
+    for line in [*outcome.passed_over, *about_images(outcome.notes)]:
+        say(line)
+    if outcome.moved:
+        kept = name_some(outcome.moved)
+        warn(f"files that may be your own work were moved, and not deleted: {kept}")
+    for line in about_images(outcome.conflicts):
+        warn(line)
+    for line in about_images(outcome.flags, "unlike what the model was fitted on: "):
+        warn(line)
     if outcome.empty:
         warn(f"the model predicts nothing in {name_some(outcome.empty)}")
     for failure in outcome.failures:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -21,11 +21,13 @@ class Network:
 
     `points` is n x 2, and `radii` holds each point's distance to the mask's edge, in pixels.
     A path lists indices into both, and a ring's path ends where it starts.
+    `grain` is the size of the steps in the mask's outline, which is above 1 if it was stretched.
     """
 
     points: np.ndarray
     radii: np.ndarray
     paths: list[list[int]]
+    grain: int = 1
 
     def degrees(self) -> np.ndarray:
         """How many branch ends meet at each point: 1 at a free end, 3 or more at a junction."""
@@ -41,20 +43,25 @@ def step_lengths(line: np.ndarray) -> np.ndarray:
     return np.hypot(steps[:, 0], steps[:, 1])
 
 
-def trace_network(mask: np.ndarray) -> Network:
-    """Thin a mask, prune its spurs, and make one junction of each crossing."""
-    solid = _fill_pinholes(mask)
+def stretched(array: np.ndarray, repeats: tuple[int, int]) -> np.ndarray:
+    """Each row, and each column, so many times."""
+    return array if repeats == (1, 1) else array.repeat(repeats[0], 0).repeat(repeats[1], 1)
+
+
+def trace_network(mask: np.ndarray, repeats: tuple[int, int] = (1, 1)) -> Network:
+    """Thin a mask, once it is `stretched`; prune its spurs; make one junction of each crossing."""
+    solid = stretched(_fill_pinholes(mask), repeats)
     # Zhang's thinning, the default, eats diagonal lines that are two pixels wide.
     skeleton = skeletonize(solid, method="lee")
     if not skeleton.any():
         return Network(np.empty((0, 2), int), np.empty(0), [])
     points = np.argwhere(skeleton)
     radii = _depth(solid)[tuple(points.T)] - 0.5
-    network = Network(points, radii, list(_walk(_pixel_graph(points))))
+    network = Network(points, radii, list(_walk(_pixel_graph(points))), max(repeats))
     while spurs := _spurs(network):
         kept = [path for index, path in enumerate(network.paths) if index not in spurs]
-        network = Network(points, radii, _splice(kept))
-    return Network(points, radii, _merge_crossings(network))
+        network = replace(network, paths=_splice(kept))
+    return replace(network, paths=_merge_crossings(network))
 
 
 def _fill_pinholes(mask: np.ndarray) -> np.ndarray:
@@ -125,7 +132,7 @@ def _spurs(network: Network) -> set[int]:
         tip, base = sorted((path[0], path[-1]), key=lambda node: degrees[node])
         if degrees[tip] == 1 and degrees[base] >= 3:
             protrusion = network.span(path) + radii[tip] - radii[base]
-            if protrusion < max(MIN_TWIG_PX, radii[base]):
+            if protrusion < max(MIN_TWIG_PX * network.grain, radii[base]):
                 by_junction[base].append((protrusion, index))
     # A blob that is all spurs keeps its longest two, as one short branch.
     return {
@@ -163,7 +170,10 @@ def _merge_crossings(network: Network) -> list[list[int]]:
         a, b = path[0], path[-1]
         # A junction merges once, so that a dense mesh cannot collapse link by link.
         is_link = a != b and all(degrees[n] >= 3 and n not in to_middle for n in (a, b))
-        if is_link and network.span(path) <= radii[a] + radii[b] + CROSSING_SLACK_PX:
+        if (
+            is_link
+            and network.span(path) <= radii[a] + radii[b] + CROSSING_SLACK_PX * network.grain
+        ):
             middle = len(path) // 2
             to_middle[a], to_middle[b] = path[1 : middle + 1], path[middle:-1][::-1]
         else:

@@ -9,7 +9,9 @@ _TURN, _SHIFT, _GROWTH = (
 )
 
 
-def find_tip(line: np.ndarray, width: float, cap: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def find_tip(
+    line: np.ndarray, width: float, cap: np.ndarray, shape: tuple[int, ...], grain: int
+) -> np.ndarray:
     """The true start of a line, from the mask's pixels `cap` that lie beyond its first point.
 
     A stroke that is cut off, square or by the image's border, runs to the cut. A round one ends
@@ -17,7 +19,7 @@ def find_tip(line: np.ndarray, width: float, cap: np.ndarray, shape: tuple[int, 
     """
     if not len(cap) or width <= 0:
         return line[0]
-    ahead = line[0] - line[min(len(line) - 1, round(4 + width / 2))]
+    ahead = line[0] - line[min(len(line) - 1, round(4 * grain + width / 2))]
     ahead /= max(np.hypot(*ahead), 1e-9)
     if ((cap == 0) | (cap == np.subtract(shape, 1))).any():
         return line[0] + ahead * max(len(cap) / width - 0.5, 0)
@@ -32,7 +34,9 @@ def find_tip(line: np.ndarray, width: float, cap: np.ndarray, shape: tuple[int, 
     beyond = along > 0
     if not window.ravel()[beyond].any():
         return line[0]
-    reach = _fit_reach(along[beyond], across[beyond], window.ravel()[beyond], width / 2)
+    reach = grain * _fit_reach(
+        along[beyond] / grain, across[beyond] / grain, window.ravel()[beyond], width / 2 / grain
+    )
     return line[0] + ahead * reach
 
 

@@ -12,10 +12,11 @@ import torch
 from PIL import Image
 
 import curvtool
-from curvtool.apis import predict
+from curvtool.apis import predict, predict_image, predict_run
 from curvtool.cli.main import main
-from curvtool.imaging.images import decode, read_mask, read_pixels, write_image
+from curvtool.imaging.images import decode, read_mask, write_image
 from curvtool.imaging.pictures import GREEN, overlay
+from curvtool.imaging.planes import read_planes
 from curvtool.inference import tiling
 from curvtool.inference.store import save_model
 from curvtool.inference.tiling import predict_probability, spans
@@ -69,7 +70,7 @@ def test_each_image_of_a_folder_gets_its_own_mask_and_overlay(run):
     for seed in range(12):
         write_image(Path(f"in/眼 {seed}.png"), scene(seed=seed)[0])
     assert run("in") == 0
-    assert names("out") == ["masks", "overlays"]
+    assert names("out") == ["masks", "overlays", "record.json"]
     for seed in range(12):
         mask, picture = decode(f"out/masks/眼 {seed}.png"), decode(f"out/overlays/眼 {seed}.jpg")
         truth = scene(seed=seed)[1]
@@ -166,7 +167,7 @@ def test_probabilities_give_evaluate_its_auc_and_are_never_left_stale(run, model
     assert main(["evaluate", "out", "truth", "--json", "scores.json"]) == 0
     assert json.loads(Path("scores.json").read_text())["mean"]["auc"] > 0.98
     assert run("in", "--overwrite") == 0
-    assert names("out/probabilities") == []
+    assert not Path("out/probabilities").exists()
 
 
 def test_the_threshold_and_flips_reach_the_mask(run, model):
@@ -185,7 +186,6 @@ def test_the_threshold_and_flips_reach_the_mask(run, model):
         (["--threshold", "50"], "out", "between 0 and 1"),
         (["--threshold", "nan"], "out", "between 0 and 1"),
         (["--report", "--pixel-size", "6"], "out", "units"),
-        (["--pixel-size", "6um"], "out", "--report"),
         ([], "in/a.png", "is a file"),
     ],
 )
@@ -213,26 +213,26 @@ def test_images_share_the_cores_but_a_large_one_is_held_alone_with_all(model, mo
     write_image(Path("in/b.png"), scene()[0])
     predictor, events, together = curvtool.load(model), [], threading.Barrier(2)
 
-    def reading(source):
-        if isinstance(source, Path):
-            events.append(f"read {source.stem}")
-        return read_pixels(source)
+    def reading(source, selection):
+        events.append(f"read {source.stem}")
+        return read_planes(source, selection)
 
     def writing(path, pixels):
         if path.suffix == ".jpg":
             together.wait(10)
             events.append(f"write {path.stem} on {torch.get_num_threads()}")
+        write_image(path, pixels)
 
-    monkeypatch.setattr(predictor.model, "read", reading)
-    monkeypatch.setattr(predict, "write_image", writing)
+    monkeypatch.setattr(predict_run, "read_planes", reading)
+    monkeypatch.setattr(predict_image, "write_image", writing)
     torch.set_num_threads(2)
     try:
         predict.predict_files(predictor, ["in"], "out")
         assert sorted(events) == ["read a", "read b", "write a on 1", "write b on 1"]
 
         events, together = [], threading.Barrier(1)
-        monkeypatch.setattr(predict, "LARGE", 1000)
-        predict.predict_files(predictor, ["in"], "out")
+        monkeypatch.setattr(predict_run, "LARGE", 1000)
+        predict.predict_files(predictor, ["in"], "out", overwrite=True)
         assert events == ["read a", "write a on 2", "read b", "write b on 2"]
     finally:
         torch.set_num_threads(1)

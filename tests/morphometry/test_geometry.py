@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from curvtool.morphometry.measure import measure_mask
+from curvtool.imaging.calibration import PixelSize
+from curvtool.morphometry.measure import Morphology, measure_mask
 
 WIDTHS = (1, 2, 3, 5, 8, 13)
 ANGLES = (*range(0, 180, 13), 45, 90, 135)
@@ -120,3 +121,42 @@ def test_any_speckle_gives_finite_numbers():
     for density in np.linspace(0.05, 1, 60):
         row = measure_mask(rng.random(rng.integers(1, 24, 2)) < density)
         assert all(value is None or 0 <= value < np.inf for value in row.values())
+
+
+def oblong_frame(degrees, width, height):
+    rows, columns = np.mgrid[: round(220 / height), : round(220 / width)]
+    z = (columns + 0.13) * width + 1j * (rows + 0.41) * height - (110 + 110j)
+    return z * np.exp(-1j * np.radians(degrees))
+
+
+@pytest.mark.parametrize("name", SHAPES)
+@pytest.mark.parametrize(("width", "height"), [(0.5, 1.5), (1, 0.7)])
+def test_oblong_pixels_give_the_true_length_width_area_and_counts(name, width, height):
+    distance_to, length, expected = SHAPES[name]
+    for angle in (26, 78, 130):
+        for true in (4, 13):
+            mask = distance_to(oblong_frame(angle, width, height)) < true / 2
+            row, case = measure_mask(mask, f"{width}x{height}um"), f"{true} um at {angle} degrees"
+            assert row["length_um"] == pytest.approx(length, rel=0.02), case
+            assert row["mean_width_um"] == pytest.approx(true, abs=0.4), case
+            assert row["area_um2"] == pytest.approx(length * true, rel=0.07), case
+            assert counts(row) == expected, case
+
+
+def test_oblong_pixels_give_the_true_angle_tortuosity_and_dimension_and_ends_in_pixels():
+    pixel, z = PixelSize(0.5, 1.5, "um"), oblong_frame(-30, 0.5, 1.5)
+    [line] = Morphology.of(star(z, 0, 180) < 3, pixel).branch_rows()
+    assert line["angle_deg"] == pytest.approx(30, abs=0.5)
+    ends = [line[f"{end}_{axis}_px"] for end in ("start", "end") for axis in "xy"]
+    assert ends == pytest.approx([196.6 / 0.5, 60 / 1.5, 23.4 / 0.5, 160 / 1.5], abs=3)
+    row = Morphology.of(arc(z) < 3, pixel).row()
+    assert row["tortuosity"] == pytest.approx(np.pi / 2, rel=0.02)
+    assert row["fractal_dimension"] == pytest.approx(1, abs=0.1)
+
+
+def test_densities_are_over_the_field_of_view_and_curves_outside_it_do_not_count():
+    z = frame(25)
+    row = measure_mask(abs(z.imag) < 2, fov=abs(z) < 80)
+    assert row["field_of_view_px2"] == pytest.approx(np.pi * 80**2, rel=0.01)
+    assert row["length_density_per_px"] == pytest.approx(160 / (np.pi * 80**2), rel=0.02)
+    assert row["area_fraction"] == pytest.approx(4 * 160 / (np.pi * 80**2), rel=0.02)
