@@ -24,7 +24,7 @@ from curvtool.utils.spreadsheet import legible
 PICTURE_SIDE = 720
 #: Only so many images have pictures, or a long film would fill the memory and stall the browser.
 MAX_PICTURED = 200
-OUTLINE = (255, 214, 0)
+OUTLINE = (60, 160, 255)
 
 
 @dataclass
