@@ -52,20 +52,6 @@ class Dropout(nn.Dropout):
         return x * keep.mul_(1 / (1 - self.p)).as_strided(x.shape, layout)
 
 
-class Widen(nn.ConvTranspose2d):
-    """Doubles the size. As a pointwise convolution to four pixels, it runs faster on a CPU."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(inputs, outputs, 2, stride=2)
-
-    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
-        assert self.bias is not None
-        kernel = self.weight.permute(2, 3, 1, 0).reshape(-1, self.in_channels, 1, 1)
-        cells = F.conv2d(x, kernel, self.bias.repeat(4)).permute(0, 2, 3, 1)
-        rows = cells.unflatten(3, (2, 2, -1)).transpose(2, 3)
-        return rows.flatten(3, 4).flatten(1, 2).permute(0, 3, 1, 2)
-
-
 class Residual(nn.Module):
     """The sum of a chain of layers and a shortcut, which by default is the input."""
 
@@ -104,7 +90,7 @@ class Hourglass(nn.Module):
         steps_up = list(pairwise(reversed(widths)))
         self.encoder = nn.ModuleList(down(*step) for step in pairwise(widths))
         self.bottom = nn.Identity() if bottom is None else bottom
-        self.widen = nn.ModuleList(Widen(*step) for step in steps_up)
+        self.widen = nn.ModuleList(nn.ConvTranspose2d(*step, 2, stride=2) for step in steps_up)
         self.decoder = nn.ModuleList(up(2 * width, width) for _, width in steps_up)
 
     def forward(self, x: Tensor) -> Tensor:

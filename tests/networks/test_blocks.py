@@ -1,12 +1,7 @@
 import pytest
 import torch
 
-from curvtool.networks.blocks import Dropout, Widen
-
-
-def test_widening_is_the_transposed_convolution_of_its_weights():
-    layer, x = Widen(5, 3), torch.rand(2, 5, 4, 7)
-    torch.testing.assert_close(layer(x), torch.conv_transpose2d(x, layer.weight, layer.bias, 2))
+from curvtool.networks.blocks import Dropout
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.75])
