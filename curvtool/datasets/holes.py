@@ -10,27 +10,12 @@ from curvtool.registry import TRANSFORMS
 BOX_SIDE = (30 / 256, 150 / 256)
 SEGMENT_LENGTH = (10 / 256, 210 / 256)
 SEGMENT_WIDTH = (5 / 256, 105 / 256)
-MAX_SEGMENTS = 5
+MAX_BOXES, MAX_CHAINS, MAX_SEGMENTS = 3, 5, 5
 
 
 @TRANSFORMS.register_module()
 class RandomHoles(BaseTransform):
-    """Adds `hole` (float32, height x width, 1 in a hole) for `image`, drawn with `rng`.
-
-    `scale` multiplies the sizes of the rectangles and chains.
-    """
-
-    def __init__(
-        self,
-        box_probability: float = 0.5,
-        max_boxes: int = 3,
-        max_chains: int = 5,
-        scale: float = 1.0,
-    ) -> None:
-        self.box_probability = box_probability
-        self.max_boxes = max_boxes
-        self.max_chains = max_chains
-        self.scale = scale
+    """Adds `hole` (float32, height x width, 1 in a hole) for `image`, drawn with `rng`."""
 
     def transform(self, results: dict) -> dict:
         results["hole"] = self.draw(results["image"].shape[:2], results["rng"]).astype(np.float32)
@@ -40,16 +25,14 @@ class RandomHoles(BaseTransform):
         """A mask, never empty, of either rectangles or chains."""
         canvas = np.zeros(shape, np.uint8)
         extent = np.array(shape)
-        if rng.random() < self.box_probability:
-            for _ in range(rng.integers(self.max_boxes) + 1):
-                sides = np.clip(rng.uniform(*BOX_SIDE, 2) * self.scale * extent, 1, extent).astype(
-                    int
-                )
+        if rng.random() < 0.5:
+            for _ in range(rng.integers(MAX_BOXES) + 1):
+                sides = np.clip(rng.uniform(*BOX_SIDE, 2) * extent, 1, extent).astype(int)
                 top, left = rng.integers(extent - sides + 1)
                 canvas[top : top + sides[0], left : left + sides[1]] = 1
             return canvas.astype(bool)
-        side = self.scale * min(shape)
-        for _ in range(rng.integers(self.max_chains) + 1):
+        side = min(shape)
+        for _ in range(rng.integers(MAX_CHAINS) + 1):
             start = rng.integers(extent)
             for _ in range(rng.integers(MAX_SEGMENTS) + 1):
                 angle = rng.uniform(0, 2 * np.pi)

@@ -12,11 +12,11 @@ def test_holes_cover_a_like_share_of_any_crop(shape):
     assert min(shares) > 0 and max(shares) < 1 and 0.2 < np.mean(shares) < 0.4
 
 
-@pytest.mark.parametrize("box_probability", [0, 1])
-def test_holes_are_rectangles_or_chains(box_probability):
-    hole = RandomHoles(box_probability, 1, 1).draw((64, 64), np.random.default_rng(0))
-    (bounds,) = ndimage.find_objects(hole.astype(int))
-    assert hole[bounds].all() == box_probability
+def test_holes_are_rectangles_or_chains():
+    rng = np.random.default_rng(0)
+    holes = [RandomHoles().draw((64, 64), rng) for _ in range(100)]
+    is_one_box = [hole[ndimage.find_objects(hole.astype(int))[0]].all() for hole in holes]
+    assert 0.1 < np.mean(is_one_box) < 0.4
 
 
 def test_the_transform_draws_from_the_samples_own_generator():

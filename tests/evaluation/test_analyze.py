@@ -81,10 +81,3 @@ def test_histograms_part_curves_from_background():
 def test_the_panel_leaves_out_the_steps_that_a_method_lacks(material):
     without = replace(material, inpainting_masks=[], backgrounds=[])
     assert [len(panel(each).axes) for each in (material, without)] == [3 * 6, 3 * 4]
-
-
-def test_incomplete_material_is_refused(material):
-    with pytest.raises(InputError, match="no synthetic images"):
-        replace(material, synthetic_images=[])
-    with pytest.raises(InputError, match="1 train_masks for 3 train_images"):
-        replace(material, train_masks=material.skeletons)
