@@ -23,7 +23,7 @@ from curvtool.utils.console import progress
 from curvtool.utils.files import PathLike, digest
 
 #: A width that is in doubt by more than this share draws a warning.
-MAX_DOUBT = 0.08
+MAX_DOUBT = 0.05
 
 
 @dataclass
@@ -109,7 +109,7 @@ class _Table:
         view = self._view(subject, mask, image)
         calibration = self._calibration(subject, place, image)
         pixel = self._in_common_unit(calibration.size or PixelSize(), subject)
-        morphology = Morphology.of(mask, pixel, view, image and image.pixels)
+        morphology = Morphology.of(mask, pixel, view, image.pixels if image else None)
 
         origin = subject.origin
         flags = origin.result.flags if origin else []
@@ -181,7 +181,10 @@ class _Table:
         if place not in self._mask_sizes:
             planes = list_planes(place.path, place.selection)
             self._mask_sizes = {replace(place, label=p.label): p.pixel_size for p in planes}
-        claims += [(IMAGE_FILE, image and image.pixel_size), (MASK_FILE, self._mask_sizes[place])]
+        claims += [
+            (IMAGE_FILE, image.pixel_size if image else None),
+            (MASK_FILE, self._mask_sizes[place]),
+        ]
         return calibrate(*claims)
 
     def _in_common_unit(self, size: PixelSize, subject: Subject) -> PixelSize:

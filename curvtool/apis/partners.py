@@ -128,7 +128,8 @@ def _paired(
     titles: set[tuple[str, Path]], files: list[Input], are_images: bool
 ) -> tuple[dict[tuple[str, Path], Input], dict[str, str]]:
     """Each mask's partner, and for each subfolder in which names cannot be matched, why."""
-    found, trouble = {}, {}
+    found: dict[tuple[str, Path], Input] = {}
+    trouble = {}
     for subfolder in {subfolder for subfolder, _ in titles}:
         masks = sorted(path for below, path in titles if below == subfolder)
         others = {file.path: file for file in files if file.subfolder == subfolder}

@@ -54,6 +54,8 @@ class Branch:
 
         Oblong pixels shear a curve, but its width is still its area over its length.
         """
+        if pixel.width == pixel.height:
+            return np.full(len(self.points), float(pixel.width))
         return pixel.width * pixel.height / np.hypot(*(self.tangents * _sides(pixel)).T)
 
     def scaled(self, pixel: PixelSize) -> "Branch":

@@ -77,15 +77,15 @@ class Morphology:
         if self.readings:
             shape, side = self.readings.shape, math.sqrt(pixel.width * pixel.height)
             row |= _image_columns(self.branches, self.readings, range(len(scaled)), pixel)
-            row[f"image_blur_{unit}"] = shape and shape.blur * side
-            row["image_width_doubt"] = shape and self.readings.doubt
+            row[f"image_blur_{unit}"] = shape.blur * side if shape else None
+            row["image_width_doubt"] = self.readings.doubt if shape else None
         return row
 
     def branch_rows(self) -> list[Row]:
         """A row for each branch, the longest first."""
         pixel = self.pixel
         scaled = [branch.scaled(pixel) for branch in self.branches]
-        rows = []
+        rows: list[Row] = []
         for index in sorted(range(len(scaled)), key=lambda index: -scaled[index].length):
             branch, (start, end) = scaled[index], self.branches[index].points[[0, -1]].tolist()
             row: Row = {

@@ -17,11 +17,14 @@ MIN_RADIUS = 0.4
 # Radii are tried at steps of this share of (radius + 6 px), and interpolated in between.
 _RADIUS_STEP = 0.012
 _CELLS_PER_PIXEL = 7
-_BLURS = np.geomspace(0.3, 6.4, 25)
+_BLURS = np.geomspace(0.3, 6.4, 79)
+# A first search tries every so many blurs.
+_COARSE = 6
 _ROUNDNESSES = np.linspace(0, 1, 5)
 _SECTIONS_FOR_SHAPE = 200
 # Misfits that differ by less than this share tell little: real blur is not exactly Gaussian.
 _TELLING_MISFIT = 0.02
+_FWHM = math.sqrt(8 * math.log(2))  # Of a Gaussian, for each unit of its deviation.
 
 
 def blurred_bar(distance: np.ndarray, radius: np.ndarray, blur: np.ndarray | float) -> np.ndarray:
@@ -97,29 +100,34 @@ def likeliest_shape(halves: Halves) -> tuple[Shape, float]:
     The doubt is the deviation of the mean width among those shapes, as a share of that width.
     It is large where all curves are thin, because more blur then looks like more width.
     """
-    from scipy.interpolate import RectBivariateSpline  # Slow to import, and only images need it.
-
     sample = halves[:: -(-len(halves.values) // _SECTIONS_FOR_SHAPE)]
-    fits = [[fit_profiles(sample, Shape(b, r)) for b in _BLURS] for r in _ROUNDNESSES]
-    misfits = np.array([[fit.misfit for fit in row] for row in fits])
-    roundnesses, log_blurs = np.linspace(0, 1, 21), np.linspace(*np.log(_BLURS[[0, -1]]), 200)
-
-    def finely(values: np.ndarray) -> np.ndarray:
-        spline = RectBivariateSpline(_ROUNDNESSES, np.log(_BLURS), values.mean(axis=2))
-        return spline(roundnesses, log_blurs)
-
-    # Each section is judged against its own best, so that a spoilt one counts for little.
-    costs = finely(misfits / misfits.min(axis=(0, 1))) / _TELLING_MISFIT
-    weights = np.exp(costs.min() - costs)
+    costs, _ = _tried(sample, _BLURS[::_COARSE], _ROUNDNESSES[[0, -1]])
+    close = _COARSE * np.flatnonzero((costs < costs.min(axis=1, keepdims=True) + 8).any(axis=0))
+    blurs = _BLURS[max(close[0] - _COARSE + 1, 0) : close[-1] + _COARSE]
+    blurs = blurs[:: -(-len(blurs) // 28)]
+    costs, widths = _tried(sample, blurs, _ROUNDNESSES)
+    likelihoods = np.exp(costs.min() - costs)
+    # Any curve passes for a hairline under more blur, so that is believed only on good evidence.
+    weights = likelihoods * np.minimum(widths / (_FWHM * blurs), 1) ** 2
     weights /= weights.sum()
-    widths = finely(np.array([[fit.width for fit in row] for row in fits]))
     width = (weights * widths).sum()
-    doubt = math.sqrt((weights * (widths - width) ** 2).sum()) / width
-    blur, roundness = math.exp(weights.sum(axis=0) @ log_blurs), weights.sum(axis=1) @ roundnesses
-    return Shape(blur, float(roundness)), float(doubt)
+    doubt = math.sqrt(np.average((widths - width) ** 2, weights=likelihoods)) / width
+    blur, roundness = weights.sum(axis=0) @ blurs, weights.sum(axis=1) @ _ROUNDNESSES
+    return Shape(float(blur), float(roundness)), float(doubt)
 
 
-@lru_cache(maxsize=4 * len(_BLURS) * len(_ROUNDNESSES))
+def _tried(
+    sample: Halves, blurs: np.ndarray, roundnesses: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Roundnesses x blurs: the cost of each shape, and the mean width that it gives."""
+    fits = [[fit_profiles(sample, Shape(b, r)) for b in blurs] for r in roundnesses]
+    misfits = np.array([[fit.misfit for fit in row] for row in fits])
+    # Each section is judged against its own best, so that a spoilt one counts for little.
+    costs = (misfits / misfits.min(axis=(0, 1))).mean(axis=2) / _TELLING_MISFIT
+    return costs, np.array([[fit.width.mean() for fit in row] for row in fits])
+
+
+@lru_cache(maxsize=2 * len(_BLURS) * len(_ROUNDNESSES))
 def _bank(shape: Shape, steps: int) -> tuple[np.ndarray, np.ndarray]:
     """The radii, and the profile of each, which is 1 in its middle."""
     radii = np.exp(np.arange(np.log(MIN_RADIUS + 6), np.log(steps + 6), _RADIUS_STEP)) - 6

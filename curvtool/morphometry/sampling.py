@@ -87,7 +87,7 @@ def folded(signal: np.ndarray, view: np.ndarray, places: Places, radii: np.ndarr
     # Straight interpolation would blur more between two pixels than on one.
     spline = ndimage.spline_filter(signal, output=np.float32)
     # Few different lengths, so that the profiles to compare with can be kept.
-    at = np.arange(2 ** np.ceil(np.log2(_window(radii.max()))))
+    at = np.arange(2.0 ** int(_window(radii.max())).bit_length())
     parts = [
         _folded(spline, obstacles, places[rows], radii[rows, None], at)
         for rows in batches(len(radii), 4 * len(at))

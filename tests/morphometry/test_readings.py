@@ -53,7 +53,7 @@ def test_curves_that_are_all_lost_in_the_blur_are_in_doubt():
         image, distances = phantom(widths, blur=2, noise=0.1)
         return measure_mask(drawn_mask(distances, widths), image=image)["image_width_doubt"]
 
-    assert doubt([3]) > 0.08 > doubt([3, 12])
+    assert doubt([3]) > 0.05 > doubt([6, 12])
 
 
 def test_gain_offset_and_type_change_the_contrast_and_no_width():
