@@ -8,8 +8,7 @@ from skimage.graph import route_through_array
 
 from curvtool.imaging.geometry import blur
 from curvtool.imaging.images import to_channels
-from curvtool.imaging.levels import to_float, value_range
-from curvtool.imaging.pictures import shrunk
+from curvtool.imaging.pictures import shrunk, viewable, viewing_range
 
 Polarity = Literal["auto", "dark", "bright"]
 SIGMAS = (1.0, 1.6, 2.5, 4.0, 6.5)
@@ -44,7 +43,7 @@ class Follower:
     """
 
     def __init__(self, pixels: np.ndarray) -> None:
-        self.pixels, self.range = pixels, value_range(pixels)
+        self.pixels, self.range = pixels, viewing_range(pixels)
         self.darkness = 0.0
 
     def follow(self, ends: np.ndarray, polarity: Polarity = "auto", snap: float = 3) -> np.ndarray:
@@ -55,7 +54,7 @@ class Follower:
         low, high = np.maximum(ends.min(0) - room, 0), np.minimum(ends.max(0) + room, size)
         every = max(1, int((high - low).max()) // (4 * MAX_SIDE))
         window = self.pixels[low[0] : high[0] : every, low[1] : high[1] : every]
-        plane = shrunk(to_channels(to_float(window, self.range), 1), MAX_SIDE)[..., 0]
+        plane = shrunk(to_channels(viewable(window, self.range).clip(0, 2), 1), MAX_SIDE)[..., 0]
         scale = plane.shape / (high - low)
         inside = ((ends - low + 0.5) * scale).astype(int)
 

@@ -12,8 +12,9 @@ from PIL import Image
 
 from curvtool.errors import InputError
 from curvtool.imaging.geometry import resize
-from curvtool.imaging.images import sample_grid, to_uint8
-from curvtool.imaging.levels import to_float, value_range
+from curvtool.imaging.images import to_uint8
+from curvtool.imaging.levels import to_float
+from curvtool.imaging.pictures import viewable, viewing_range
 
 MAX_VIEW_PIXELS = 50_000_000
 
@@ -55,19 +56,17 @@ class Photograph:
     """Pixels from `images.read_pixels`, and their halvings."""
 
     def __init__(self, pixels: np.ndarray) -> None:
-        is_resizable = pixels.dtype in (np.uint8, np.uint16, np.float32)
-        self._levels = [pixels if is_resizable else pixels.astype(np.float32)]
+        self._range = viewing_range(pixels)
+        if pixels.dtype not in (np.uint8, np.uint16):  # These take less memory as they are.
+            pixels, self._range = viewable(pixels, self._range), (0, 1)
+        self._levels = [pixels]
         while max(self._levels[-1].shape[:2]) > 1:
             self._levels.append(_halved(self._levels[-1]))
-        # 8-bit files are made for viewing. Deeper ones often fill a sliver of their range.
-        low, high = np.percentile(sample_grid(self._levels[0]), [0.1, 99.9])
-        is_deep = pixels.dtype != np.uint8 and low < high
-        self.black, self.white = (float(low), float(high)) if is_deep else value_range(pixels)
 
     def picture(self, region: Region, contrast: float, brightness: float, local: bool) -> bytes:
         """A BMP, which is the quickest to make. `contrast` and `brightness` run from -1 to 1."""
         part = region.cut(self._levels[min(region.step.bit_length(), len(self._levels)) - 1])
-        image = to_float(part, (self.black, self.white))
+        image = to_float(part, self._range)
         if local or image.shape[2] == 1:
             image = image[..., image.shape[2] // 2]  # Of a colour image, green.
         if local:

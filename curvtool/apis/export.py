@@ -21,7 +21,8 @@ TOLERANCE = 1e-3
 SUMMARY = "Segments thin, branching structures. Scaling, zoom, padding and tiling are inside."
 INTERFACE = {
     "image": "float32, height x width x channels (1 grey, 3 RGB; alpha is ignored). The values "
-    "of the file, unscaled: 0 to 255, 10 to 16 bits, or 0 to 1.",
+    "of the file, unscaled. NaN, no-data values and hot pixels are left out. Constant padding, "
+    "seams, scale bars and text are not, and the pixel size is taken to be the traced image's.",
     "mask": "bool, height x width. True where the probability is above the threshold.",
     "probability": "float32, height x width, from 0 to 1.",
 }
@@ -64,9 +65,11 @@ def _serialize(predictor: Predictor, shape: tuple[int, int] | None) -> bytes:
     onnx.doc_string = onnx.graph.doc_string = SUMMARY
     for value in (*onnx.graph.input, *onnx.graph.output):
         value.doc_string = INTERFACE[value.name]
-    facts = dict(
+    facts: dict[str, object] = dict(
         threshold=predictor.threshold, zoom=predictor.model.zoom, partial=predictor.partial
     )
+    if size := predictor.profile.pixel_size:
+        facts["pixel_size"] = str(size)
     set_model_props(onnx, INTERFACE | {name: json.dumps(fact) for name, fact in facts.items()})
     return onnx.SerializeToString()
 

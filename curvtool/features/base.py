@@ -13,3 +13,6 @@ class Preprocessor(nn.Module):
     out_channels: int
     #: How far, in pixels, an output looks from its own position. Tiles overlap by at least this.
     reach: int = 0
+    #: Whether it is blind to gain and offset, and so asks for images that are stretched from their
+    #: darkest to their brightest. Values may then lie outside 0 to 1. See `levels.value_range`.
+    stretched: bool = False

@@ -43,6 +43,7 @@ class Relief(Preprocessor):
     """
 
     reach = 11 * CELL
+    stretched = True
 
     def __init__(
         self, in_channels: int, weights: Sequence[float] | None = None, colours: bool = False

@@ -1,5 +1,8 @@
 """Filling holes in an image from what lies around them, without learning."""
 
+from itertools import product
+
+import cv2
 import numpy as np
 
 from curvtool.imaging.geometry import blur, resize, zoomed_shape
@@ -8,6 +11,38 @@ SIGMA = 2.0  # In pixels of each level of the pyramid.
 _REACHES = np.arange(8, 60)
 _ANGLES = np.random.default_rng(0).uniform(0, 2 * np.pi, len(_REACHES))
 SHIFTS = np.rint(_REACHES * np.array([np.cos(_ANGLES), np.sin(_ANGLES)])).astype(int).T.tolist()
+BLOCK, BLOCK_MARGIN = 256, 32
+# The diagonal neighbours count only where no other is known, as where two seams cross.
+NEIGHBOURS = np.array([[1e-3, 1, 1e-3], [1, 0, 1], [1e-3, 1, 1e-3]], np.float32)
+
+
+def mend(pixels: np.ndarray, void: np.ndarray, wide: np.ndarray) -> None:
+    """Fill the voids of pixels of any type, in place and a block at a time.
+
+    Those that are `wide` get a smooth fill, and the others the mean of their neighbours.
+    """
+    step = max(void.shape) // 256 + 1
+    known = pixels[::step, ::step][~void[::step, ::step]]
+    usual = np.median(known, axis=0) if len(known) else np.zeros(pixels.shape[2])
+    for corner in product(*(range(0, side, BLOCK) for side in void.shape)):
+        block = tuple(slice(start, start + BLOCK) for start in corner)
+        if not (holes := void[block]).any():
+            continue
+        margin = BLOCK_MARGIN if wide[block].any() else 1
+        window = tuple(slice(max(s - margin, 0), s + BLOCK + margin) for s in corner)
+        inner = tuple(slice(min(s, margin), min(s, margin) + BLOCK) for s in corner)
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = np.subtract(pixels[window], usual).astype(np.float32)
+            values[void[window]] = 0
+            weight = (~void[window]).astype(np.float32)
+            total, count = (cv2.filter2D(a, -1, NEIGHBOURS)[inner][holes] for a in (values, weight))
+            filled = total.reshape(len(count), -1) / np.maximum(count, 1e-6)[:, None]
+            if margin > 1:
+                deep = wide[block][holes]
+                filled[deep] = smooth_fill(values, weight > 0)[inner][holes][deep]
+            # A fill overflows beside values such as -3e38, which are found and filled next.
+            filled = np.nan_to_num(filled, posinf=0, neginf=0) + usual
+        pixels[block][holes] = filled if pixels.dtype.kind == "f" else np.rint(filled)
 
 
 def smooth_fill(image: np.ndarray, known: np.ndarray) -> np.ndarray:

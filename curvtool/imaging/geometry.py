@@ -6,16 +6,23 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+#: One factor, or one for the height and one for the width.
+Zoom = float | tuple[float, float]
 
-def zoomed_shape(shape: tuple[int, ...], zoom: float) -> tuple[int, int]:
-    return max(1, round(shape[0] * zoom)), max(1, round(shape[1] * zoom))
+
+def zoomed_shape(shape: tuple[int, ...], zoom: Zoom) -> tuple[int, int]:
+    down, across = zoom if isinstance(zoom, tuple) else (zoom, zoom)
+    return max(1, round(shape[0] * down)), max(1, round(shape[1] * across))
 
 
 def resize(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Averages when it shrinks, so that thin lines fade rather than vanish."""
     if array.shape[:2] == shape[:2]:
         return array
-    method = cv2.INTER_AREA if shape[0] < array.shape[0] else cv2.INTER_LINEAR
+    shrinks = [new < old for new, old in zip(shape[:2], array.shape, strict=False)]
+    if any(shrinks) and (least := tuple(map(min, shape[:2], array.shape))) != shape[:2]:
+        return resize(resize(array, least), shape)  # Oblong pixels: one side shrinks, one grows.
+    method = cv2.INTER_AREA if any(shrinks) else cv2.INTER_LINEAR
     resized = cv2.resize(array, (shape[1], shape[0]), interpolation=method)
     return resized.reshape(*shape[:2], *array.shape[2:])
 

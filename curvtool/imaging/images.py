@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from curvtool.imaging.levels import to_float
 from curvtool.imaging.masks import read_mask as read_mask
 from curvtool.imaging.masks import sample_grid as sample_grid
 from curvtool.imaging.planes import Source, read_plane
 from curvtool.imaging.planes import decode as decode
 from curvtool.imaging.planes import source_name as source_name
 from curvtool.imaging.readers.series import check_size as check_size
+from curvtool.imaging.scene import Scene
 from curvtool.imaging.selection import DEFAULT, Selection
 from curvtool.utils.files import atomic
 
@@ -24,10 +24,16 @@ def read_pixels(source: Source, selection: Selection = DEFAULT) -> np.ndarray:
 
 
 def read_image(
-    source: Source, channels: int | None = None, selection: Selection = DEFAULT
+    source: Source,
+    channels: int | None = None,
+    selection: Selection = DEFAULT,
+    stretched: bool = False,
 ) -> np.ndarray:
-    """A file or array as an image, with its own number of channels unless one is given."""
-    image = to_float(read_pixels(source, selection))
+    """A file or array as an image, with its own number of channels unless one is given.
+
+    Padding and other voids are filled in; `Scene` tells where. `value_range` explains `stretched`.
+    """
+    image = Scene.of(read_pixels(source, selection)).image(stretched)
     return image if channels is None else to_channels(image, channels)
 
 

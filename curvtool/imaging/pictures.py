@@ -8,20 +8,33 @@ import numpy as np
 
 from curvtool.imaging.geometry import resize, zoomed_shape
 from curvtool.imaging.images import to_channels, to_uint8, write_image
-from curvtool.imaging.levels import to_float, value_range
+from curvtool.imaging.levels import HEADROOM, Range, display_range, to_float
+from curvtool.imaging.scene import Scene
 
 GREEN, OPACITY = (0, 255, 120), 0.55
 
 
+def viewing_range(pixels: np.ndarray) -> Range:
+    """The values to show as black and white. 8-bit files are made for viewing as they are."""
+    return (0, 255) if pixels.dtype == np.uint8 else display_range(Scene.of(pixels).pixels)
+
+
+def viewable(pixels: np.ndarray, black_white: Range) -> np.ndarray:
+    """As `to_float`, but finite: NaN is black, and no value is far outside the range."""
+    image = to_float(pixels, black_white)
+    image[np.isnan(image)] = 0
+    return image.clip(-HEADROOM, HEADROOM, out=image)
+
+
 def overlay(pixels: np.ndarray, mask: np.ndarray, opacity: float = OPACITY) -> np.ndarray:
     """8-bit RGB: an image, or pixels of any type, with a mask tinted over it."""
-    black_white = value_range(pixels)
+    black_white = viewing_range(pixels)
     tint = np.column_stack([np.eye(3) * (1 - opacity), np.multiply(GREEN, opacity)])
     picture = np.empty((*mask.shape, 3), np.uint8)
     for top in range(0, len(mask), 256):  # In bands, to keep large images out of float32.
         rows = slice(top, top + 256)
         band = pixels[rows]
-        picture[rows] = band if band.dtype == np.uint8 else to_uint8(to_float(band, black_white))
+        picture[rows] = band if band.dtype == np.uint8 else to_uint8(viewable(band, black_white))
         cv2.copyTo(cv2.transform(picture[rows], tint), mask[rows].astype(np.uint8), picture[rows])
     return picture
 

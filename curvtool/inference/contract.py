@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from mmengine.model import BaseModel
 
-from curvtool.imaging.geometry import zoomed_shape
-from curvtool.imaging.images import check_size, read_pixels, source_name
-from curvtool.utils.files import PathLike
+from curvtool.imaging.geometry import Zoom, zoomed_shape
+from curvtool.imaging.images import check_size, read_pixels
+from curvtool.imaging.planes import Source, source_name
+from curvtool.imaging.scene import Scene
 
 
 class Predictable(BaseModel):
@@ -23,9 +24,18 @@ class Predictable(BaseModel):
     network: Any
     preprocessor: Any
 
-    def read(self, source: PathLike | np.ndarray) -> np.ndarray:
+    def read(self, source: Source) -> np.ndarray:
         """As `read_pixels`, whose limit on size must also hold after the zoom."""
         pixels = read_pixels(source)
-        name = f"{source_name(source)}, at the model's zoom of {self.zoom:g}"
-        check_size(name, *zoomed_shape(pixels.shape, self.zoom))
+        self.check_zoomed(source, pixels.shape, self.zoom)
         return pixels
+
+    @staticmethod
+    def check_zoomed(source: Source, shape: tuple[int, ...], zoom: Zoom) -> None:
+        name = f"{source_name(source)}, at the model's zoom of {np.max(zoom):g}"
+        check_size(name, *zoomed_shape(shape, zoom))
+
+    def scene(self, pixels: np.ndarray) -> Scene:
+        """What the model is to see. One that reads plain levels has trained on whole frames."""
+        scene = Scene.of(pixels)
+        return scene.unframed() if self.preprocessor.stretched else scene

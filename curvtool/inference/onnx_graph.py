@@ -1,4 +1,4 @@
-"""Builds the ONNX model: PyTorch exports the Segmentor, and `assets/predict.onnxtxt` surrounds it.
+"""Builds the ONNX model: PyTorch exports two modules, and `assets/predict.onnxtxt` joins them.
 
 PyTorch's exporter cannot write the loop over tiles, nor a resize that averages as OpenCV's does.
 """
@@ -8,10 +8,10 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import cache
 from importlib.resources import files
 from string import Template
 
-import numpy as np
 import onnx
 import onnx.inliner
 import onnx.parser
@@ -20,8 +20,8 @@ from onnx import helper
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from curvtool.imaging.geometry import zoomed_shape
-from curvtool.imaging.images import LUMA
 from curvtool.inference.contract import Predictable
+from curvtool.inference.onnx_values import Values
 from curvtool.inference.tiling import Tiling, stride, tiles
 
 OPSET = 18
@@ -31,10 +31,9 @@ Shape = tuple[int, int]
 
 def build_graph(model: Predictable, shape: Shape | None = None) -> onnx.ModelProto:
     """From `image` to `mask` and `probability`, for one height and width or for any."""
-    tiling = Tiling.of(model)
+    tiling, stretched = Tiling.of(model), model.preprocessor.stretched
     resizes = ["shrink", "enlarge"] if model.zoom < 1 else ["enlarge", "shrink"]
     zoom_in, zoom_out = ["keep", "keep"] if model.zoom == 1 else resizes
-    mixing = LUMA if model.channels == 1 else np.eye(3)
     height, width = shape or ("height", "width")
     text = (files("curvtool.inference") / "assets" / "predict.onnxtxt").read_text(encoding="utf-8")
     graph = onnx.parser.parse_model(
@@ -42,8 +41,6 @@ def build_graph(model: Predictable, shape: Shape | None = None) -> onnx.ModelPro
             opset=OPSET,
             height=height,
             width=width,
-            channels=model.channels,
-            mixing=", ".join(map(str, mixing.ravel())),
             zoom=float(model.zoom),
             zoom_in=zoom_in,
             zoom_out=zoom_out,
@@ -54,7 +51,8 @@ def build_graph(model: Predictable, shape: Shape | None = None) -> onnx.ModelPro
             threshold=float(model.threshold),
         )
     )
-    graph.functions.append(_as_function(_export_network(model, shape)))
+    graph.functions.append(_as_function("network", _export_network(model, shape)))
+    graph.functions.append(_as_function("values", _export_values(model.channels, stretched)))
     return onnx.inliner.inline_local_functions(graph)
 
 
@@ -68,6 +66,16 @@ def _export_network(model: Predictable, shape: Shape | None) -> onnx.ModelProto:
         window, _, _ = next(tiles(zoomed_shape(shape, model.zoom), *Tiling.of(model)))
         cells, sides = [-(-axis.stop // multiple) for axis in window], None
     example = torch.zeros(1, model.channels, *(multiple * count for count in cells))
+    return _exported(model, example, sides)
+
+
+@cache
+def _export_values(channels: int, stretched: bool) -> onnx.ModelProto:
+    sides = [{axis: torch.export.Dim.DYNAMIC for axis in (2, 3)}]
+    return _exported(Values(channels, stretched).eval(), torch.zeros(1, 3, 300, 400), sides)
+
+
+def _exported(model: torch.nn.Module, example: torch.Tensor, sides: list | None) -> onnx.ModelProto:
     # The fused attention kernel has strides on which the exporter stumbles when there is a bias.
     with _silence(), sdpa_kernel(SDPBackend.MATH):
         program = torch.onnx.export(model, (example,), dynamic_shapes=sides, opset_version=OPSET)
@@ -87,11 +95,11 @@ def _silence() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
-def _as_function(network: onnx.ModelProto) -> onnx.FunctionProto:
+def _as_function(name: str, network: onnx.ModelProto) -> onnx.FunctionProto:
     graph = network.graph
     weights = [helper.make_node("Constant", [], [t.name], value=t) for t in graph.initializer]
     for node in graph.node:
         del node.metadata_props[:]  # Stack traces, which hold this machine's paths.
     inputs, outputs = ([value.name for value in side] for side in (graph.input, graph.output))
     nodes = [*weights, *graph.node]
-    return helper.make_function(DOMAIN, "network", inputs, outputs, nodes, network.opset_import)
+    return helper.make_function(DOMAIN, name, inputs, outputs, nodes, network.opset_import)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,11 +10,15 @@ from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from curvtool.errors import InputError
-from curvtool.imaging.geometry import field_of_view, resize
-from curvtool.imaging.images import to_uint8
+from curvtool.imaging.calibration import PixelSize
+from curvtool.imaging.geometry import Zoom
+from curvtool.imaging.planes import Source, read_plane
+from curvtool.imaging.scene import Scene
+from curvtool.imaging.selection import Selection, Stack
 from curvtool.inference import store
 from curvtool.inference.contract import Predictable
-from curvtool.inference.tiling import predict_probability
+from curvtool.inference.profile import SAME
+from curvtool.inference.tiling import scene_probability
 from curvtool.utils.device import default_device
 from curvtool.utils.files import PathLike
 
@@ -37,13 +40,18 @@ class Segmentation:
 
 
 class Predictor:
-    """Takes paths, or arrays of height x width (x channels, RGB) in any numeric type."""
+    """Takes paths, or arrays of height x width (x channels, RGB) in any numeric type.
+
+    `channel` and `stack` choose one plane of a file that holds several, as `--channel` and
+    `--stack` do. An image whose pixel size differs from the traced image's is rescaled to that.
+    """
 
     def __init__(self, folder: Path, device: torch.device, float32: bool = False) -> None:
         self.folder, self.float32 = folder, float32
         #: What must outlive the model, such as a temporary `folder`.
         self.keeps_alive: object = None
         self.description = store.read_description(folder)
+        self.profile = store.read_profile(folder, self.description)
         self.model = store.load_model(folder, device)
         if not (isinstance(self.model, Predictable) and self.model.takes_images_alone):
             raise InputError(f"{folder}: holds a {type(self.model).__name__}, not a segmenter")
@@ -59,23 +67,76 @@ class Predictor:
         return self.model.threshold
 
     def segment(
-        self, pixels: PathLike | np.ndarray, pixel_size: Any = None, flips: bool = False
+        self,
+        pixels: Source,
+        pixel_size: PixelSize | None = None,
+        flips: bool = False,
+        *,
+        channel: int | str | None = None,
+        stack: Stack | None = None,
     ) -> Segmentation:
-        """The mask, with what one must know to measure and to trust it."""
-        pixels = self.model.read(pixels)
-        probability = predict_probability(self.model, pixels, flips, float32=self.float32)
-        step = -(-max(pixels.shape) // 1024)
-        small = field_of_view(pixels[::step, ::step].astype(np.float32))
-        view = resize(to_uint8(small), pixels.shape) > 127
-        return Segmentation(probability, probability > self.threshold, view)
+        """The mask, with what one must know to measure and to trust it.
 
-    def probability(self, image: PathLike | np.ndarray, flips: bool = False) -> np.ndarray:
-        """Height x width, float32. `flips` averages over four mirror images."""
-        return predict_probability(self.model, self.model.read(image), flips, float32=self.float32)
+        `pixel_size` takes the place of the file's own.
+        """
+        scene, size, zoom = self._read(pixels, Selection(channel, stack), pixel_size)
+        probability = self._probability(scene, flips, zoom)
+        view = scene.view()
+        flags, notes = self.profile.flags(scene.pixels, view, size), []
+        if self.profile.rescaling(size) != SAME:
+            notes.append(f"rescaled from {size} to {self.profile.pixel_size} a pixel")
+        if left_out := int(np.count_nonzero(scene.void)):
+            notes.append(f"{left_out} pixel{'s' * (left_out > 1)} not part of the scene")
+        view = scene.placed(view)
+        return Segmentation(probability, probability > self.threshold, view, flags, tuple(notes))
 
-    def predict(self, image: PathLike | np.ndarray, flips: bool = False) -> np.ndarray:
+    def probability(
+        self,
+        image: Source,
+        flips: bool = False,
+        *,
+        channel: int | str | None = None,
+        stack: Stack | None = None,
+        zoom: Zoom | None = None,
+    ) -> np.ndarray:
+        """Height x width, float32. `flips` averages over four mirror images.
+
+        `zoom` takes the place of the model's own, and of any rescaling.
+        """
+        scene, _, zoom = self._read(image, Selection(channel, stack), zoom=zoom)
+        return self._probability(scene, flips, zoom)
+
+    def predict(
+        self,
+        image: Source,
+        flips: bool = False,
+        *,
+        channel: int | str | None = None,
+        stack: Stack | None = None,
+    ) -> np.ndarray:
         """Height x width, bool."""
-        return self.probability(image, flips) > self.threshold
+        return self.probability(image, flips, channel=channel, stack=stack) > self.threshold
+
+    def zoom_for(self, pixel_size: PixelSize | None) -> tuple[float, float]:
+        """By how much an image with this pixel size is resized, down and across."""
+        down, across = self.profile.rescaling(pixel_size)
+        return self.model.zoom * down, self.model.zoom * across
+
+    def _read(
+        self,
+        source: Source,
+        selection: Selection,
+        size: PixelSize | None = None,
+        zoom: Zoom | None = None,
+    ) -> tuple[Scene, PixelSize | None, Zoom]:
+        plane = read_plane(source, selection)
+        size = size or plane.pixel_size
+        zoom = zoom or self.zoom_for(size)
+        self.model.check_zoomed(source, plane.pixels.shape, zoom)
+        return self.model.scene(plane.pixels), size, zoom
+
+    def _probability(self, scene: Scene, flips: bool, zoom: Zoom) -> np.ndarray:
+        return scene_probability(self.model, scene, zoom, flips, float32=self.float32)
 
     def save(self, folder: PathLike) -> None:
         target = Path(folder)

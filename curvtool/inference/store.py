@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from curvtool.errors import InputError
+from curvtool.inference.profile import Profile
 from curvtool.inference.vetting import check_harmless
 from curvtool.registry import MODELS
 from curvtool.utils.files import atomic, read_json, write_bytes, write_json
@@ -82,8 +83,19 @@ def read_description(folder: Path) -> dict:
             # Nor a pipe or a device, on which reading would never end.
             if not (folder / WEIGHTS).is_file():
                 raise InputError(f"{folder}: is not a whole model (it has no file {WEIGHTS})")
+            # Edges were once levelled against the whole image, which made widths depend on it.
+            description["model"].pop("level_edges", None)
             return description
     raise InputError(f"{path}: is damaged, or is not curvtool's (it lacks a format or a model)")
+
+
+def read_profile(folder: Path, description: dict) -> Profile:
+    try:
+        return Profile.of(description.get("profile"))
+    except (InputError, LookupError, TypeError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"{folder / DESCRIPTION}: its profile is damaged ({_cause(error)})"
+        ) from error
 
 
 def _cause(error: Exception) -> str:

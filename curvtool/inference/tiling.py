@@ -9,17 +9,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from curvtool.imaging.geometry import resize, zoomed_shape
+from curvtool.imaging.geometry import Zoom, resize, zoomed_shape
 from curvtool.imaging.images import to_channels
-from curvtool.imaging.levels import to_float, value_range
+from curvtool.imaging.levels import HEADROOM, Range, to_float, value_range
+from curvtool.imaging.scene import Scene
+from curvtool.imaging.voids import wide_voids
 from curvtool.inference.contract import Predictable
 from curvtool.utils.device import autocast, to_numpy, to_tensor
 
-# With the margins, a large image takes at most 1.23 times the work of its own pixels.
+# With margins of 64 or 128, a large image takes at most 1.23 or 1.56 times the work of its pixels.
 TILE = 1280
 # Smaller tiles repeat more work, but leave room for a huge image's own pixels.
 HUGE_PIXELS, HUGE_TILE = 25_000_000, 640
-MARGIN = 64
+# A margin holds the preprocessor's reach, and the part of a network's that has any weight.
+MARGIN, NETWORK_REACH = 64, 40
 WHITE_16 = 65535
 
 
@@ -74,21 +77,28 @@ class Tiling(NamedTuple):
     def of(cls, model: Predictable, tile: int = TILE) -> "Tiling":
         # A network with a limit attends across its whole window, so all windows keep one size.
         limit = model.network.max_tile
-        margin = max(MARGIN, model.preprocessor.reach)
+        margin = max(MARGIN, model.preprocessor.reach + NETWORK_REACH)
         return cls(min(tile, limit or tile), margin, model.size_multiple, shrink=limit is None)
 
 
-def _zoomed(pixels: np.ndarray, zoom: float) -> np.ndarray:
-    """In 16 bits, a channel at a time: float32 takes too much memory, and 8 bits round too much."""
-    black_white = value_range(pixels)
-    zoomed = np.empty((*zoomed_shape(pixels.shape, zoom), pixels.shape[2]), np.uint16)
+def _zoomed(
+    pixels: np.ndarray, black_white: Range, shape: tuple[int, int]
+) -> tuple[np.ndarray, Range]:
+    """In 16 bits, a channel at a time: float32 takes too much memory, and 8 bits round too much.
+
+    Also the values that now mean black and white. Those beyond them are kept.
+    """
+    extremes = to_float(np.array([pixels.min(), pixels.max()]), black_white)
+    least, most = extremes.clip([-HEADROOM, 1], [0, HEADROOM]).tolist()
+    gain = WHITE_16 / (most - least)
+    zoomed = np.empty((*shape, pixels.shape[2]), np.uint16)
     plane = np.empty(pixels.shape[:2], np.uint16)
     for channel in range(pixels.shape[2]):
         for top in range(0, len(plane), 256):
             band = to_float(pixels[top : top + 256, :, channel], black_white)
-            plane[top : top + 256] = np.rint(band * WHITE_16)
-        zoomed[..., channel] = resize(plane, zoomed.shape)
-    return zoomed
+            plane[top : top + 256] = np.rint((band.clip(least, most) - least) * gain)
+        zoomed[..., channel] = resize(plane, shape)
+    return zoomed, (-least * gain, (1 - least) * gain)
 
 
 def mean_probability(model: Callable[[Tensor], Tensor], image: Tensor, flips: bool) -> Tensor:
@@ -120,33 +130,50 @@ def tiled_probability(
     return probability
 
 
+def scene_probability(
+    model: Predictable,
+    scene: Scene,
+    zoom: Zoom,
+    flips: bool = False,
+    tile: int | None = None,
+    float32: bool = False,
+) -> np.ndarray:
+    """The foreground probability (float32) at the file's size. It is 0 in padding and wide voids.
+
+    The network runs in bfloat16 where the processor has it, unless `float32` is set.
+    """
+    pixels, stretched = scene.pixels, model.preprocessor.stretched
+    black_white, shape = value_range(pixels, stretched), zoomed_shape(pixels.shape, zoom)
+    if tile is None:
+        is_huge = max(scene.void.size, math.prod(shape)) > HUGE_PIXELS
+        tile = HUGE_TILE + 4 * (Tiling.of(model).margin - MARGIN) if is_huge else TILE
+    if shape != scene.void.shape:
+        pixels, black_white = _zoomed(pixels, black_white, shape)
+
+    def prepared(window: np.ndarray) -> np.ndarray:
+        image = to_float(window, black_white)
+        # Preprocessors of plain levels may take a logarithm.
+        np.clip(image, -HEADROOM if stretched else 0, HEADROOM, out=image)
+        return to_channels(image, model.channels)
+
+    probability = tiled_probability(model, pixels, prepared, flips, tile, float32)
+    del pixels
+    probability = resize(probability, scene.void.shape)
+    if scene.void.any():
+        probability[wide_voids(scene.void)] = 0
+    return scene.placed(probability)
+
+
 def predict_probability(
     model: Predictable,
     pixels: np.ndarray,
     flips: bool = False,
     tile: int | None = None,
     float32: bool = False,
-    zoom: float | None = None,
+    zoom: Zoom | None = None,
 ) -> np.ndarray:
-    """The foreground probability (H x W, float32) of pixels from `images.read_pixels`.
-
-    `zoom` takes the place of the model's own.
-    The network runs in bfloat16 where the processor has it, unless `float32` is set.
-    """
-    shape = pixels.shape[:2]
-    tile = tile or (HUGE_TILE if math.prod(shape) > HUGE_PIXELS else TILE)
-    zoom = zoom or model.zoom
-    if zoom == 1:
-        black_white = value_range(pixels)
-    else:
-        pixels, black_white = _zoomed(pixels, zoom), (0, WHITE_16)
-
-    def prepared(window: np.ndarray) -> np.ndarray:
-        return to_channels(to_float(window, black_white), model.channels)
-
-    probability = tiled_probability(model, pixels, prepared, flips, tile, float32)
-    del pixels
-    return resize(probability, shape)
+    """As `scene_probability`, of pixels from `read_pixels`. `zoom` replaces the model's own."""
+    return scene_probability(model, model.scene(pixels), zoom or model.zoom, flips, tile, float32)
 
 
 def blend_tiles(

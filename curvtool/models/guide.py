@@ -5,14 +5,18 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from curvtool.inference.tiling import tiled_probability
-from curvtool.models.edges import smoothed
 from curvtool.models.segmentor import Segmentor
 from curvtool.registry import MODELS
 
 # Brings a smoothed line to about the height of a clear curve's local contrast.
 TRACE_GAIN = 8
+
+
+def _smoothed(planes: Tensor) -> Tensor:
+    return F.avg_pool2d(planes, 3, 1, 1, count_include_pad=False)
 
 
 @MODELS.register_module()
@@ -23,7 +27,7 @@ class Guide(Segmentor):
     takes_images_alone = False
 
     def features(self, image: Tensor) -> Tensor:
-        trace = TRACE_GAIN * smoothed(smoothed(image[:, -1:]))
+        trace = TRACE_GAIN * _smoothed(_smoothed(image[:, -1:]))
         return torch.cat([self.preprocessor(image[:, :-1]), trace], dim=1)
 
     def forward(self, image: Tensor, trace: Tensor | None = None, **batch: Any) -> Any:  # type: ignore[override]

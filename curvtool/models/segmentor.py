@@ -11,7 +11,6 @@ from torch.nn import functional as F
 from curvtool.errors import InputError
 from curvtool.inference.contract import Predictable
 from curvtool.inference.tiling import mean_probability, predict_probability
-from curvtool.models.edges import levelled
 from curvtool.registry import MODELS
 
 
@@ -22,7 +21,6 @@ class Segmentor(Predictable):
     Args:
         zoom: images are resized by this factor before prediction. Training data must already be.
         threshold: the probability above which a pixel is foreground.
-        level_edges: how firmly prediction draws bright curves out to one level of brightness.
         flips: whether prediction always averages over four mirror images of the padded input.
         loss: one loss or a list, which is summed. A deeply supervised network's outputs all count.
         source_weights: a weight for each source of the batch, whose losses are then computed apart
@@ -50,8 +48,6 @@ class Segmentor(Predictable):
         super().__init__(data_preprocessor and MODELS.build(data_preprocessor))
         if not 0 < zoom <= 8 or channels not in (1, 3):
             raise InputError(f"zoom={zoom}, channels={channels}: need above 0 and to 8; 1 or 3")
-        if not 0 <= level_edges < math.inf:
-            raise InputError(f"level_edges={level_edges}: must be a number from 0 up")
         if not isinstance(flips, bool):
             raise InputError(f"flips={flips!r}: must be true or false, without quotes")
         preprocessor = preprocessor or dict(type="Standardize")
@@ -61,17 +57,15 @@ class Segmentor(Predictable):
         losses = [loss] if isinstance(loss, dict) else loss or [dict(type="DiceCrossEntropy")]
         self.losses = nn.ModuleList(MODELS.build(config) for config in losses)
         self.channels, self.zoom, self.threshold = channels, zoom, threshold
-        self.source_weights, self.level_edges = source_weights, float(level_edges)
-        self.flips = flips
+        self.source_weights, self.flips = source_weights, flips
         # 8 is the cell of LocalContrast.
         self.size_multiple = math.lcm(8, self.network.size_multiple)
         self._portable = dict(network=network, channels=channels, preprocessor=preprocessor)
 
     def portable_config(self) -> dict:
         """The constructor's arguments that prediction needs."""
-        extras = dict(level_edges=self.level_edges, flips=self.flips)
-        in_use = {name: value for name, value in extras.items() if value}
-        return dict(self._portable, zoom=self.zoom, threshold=self.threshold, **in_use)
+        mirrored = dict(flips=True) if self.flips else {}
+        return dict(self._portable, zoom=self.zoom, threshold=self.threshold, **mirrored)
 
     def init_weights(self) -> None:
         # Not BaseModule's, which would initialise pretrained children afresh.
@@ -98,10 +92,7 @@ class Segmentor(Predictable):
             features = self.features(image)
         outputs = self.network(features.contiguous(memory_format=torch.channels_last))
         outputs = [outputs] if isinstance(outputs, Tensor) else outputs
-        logits = [output[:, 1:2].float() - output[:, :1].float() for output in outputs]
-        if self.level_edges and not self.training:
-            logits[-1] = levelled(logits[-1], image, self.level_edges)
-        return logits
+        return [output[:, 1:2].float() - output[:, :1].float() for output in outputs]
 
     def forward(  # type: ignore[override]
         self,

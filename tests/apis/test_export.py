@@ -78,7 +78,7 @@ def assert_same(predictor, image, mask, probability):
 @pytest.mark.parametrize("flips", [False, True])
 def test_onnx_runtime_alone_gives_the_same_masks_at_any_size_and_depth(flips):
     network = dict(type="UNet", widths=(4, 4), dropout=())
-    extras = dict(zoom=0.707, level_edges=1, flips=flips)
+    extras = dict(zoom=0.707, flips=flips)
     predictor = save(network, preprocessor=dict(type="LocalContrast"), **extras)
     assert main(["export", "model", "-o", "model.onnx"]) == 0
     images = dict(

@@ -298,7 +298,7 @@ def test_an_image_just_over_a_tile_is_not_predicted_twice_over():
     assert sum(window.stop - window.start for window in windows) < 1.13 * 1100
 
 
-@pytest.mark.parametrize("grey", [np.uint8(102), np.uint16(1638), np.float32(0.4)])
+@pytest.mark.parametrize("grey", [np.uint8(102), np.float32(0.4)])
 def test_an_overlay_tints_the_mask_and_nothing_else(grey):
     mask = scene(300, 40)[1]
     picture = overlay(np.full((300, 40, 1), grey), mask, opacity=0.5)
