@@ -22,6 +22,24 @@ def drawn(seed=0, shape=(96, 88), bright=False, channels=3, width=3):
     return image.clip(0, 1), mask > 0
 
 
+def network_of_curves(seed=0, shape=(260, 280), scale=1, noise=5, ground=50, contrast=110):
+    """8-bit grey pixels of bright curves that wander everywhere, and their mask.
+
+    At another `scale` all is magnified but the noise, as by another lens.
+    """
+    rng = np.random.default_rng(seed)
+    mask = np.zeros(shape, np.uint8)
+    for _ in range(2 + int(shape[0] * shape[1] / scale**2) // 5000):
+        angles = rng.uniform(0, 7) + np.cumsum(rng.normal(0, 0.2, 20))
+        steps = 8 * scale * np.column_stack([np.cos(angles), np.sin(angles)])
+        line = np.cumsum(steps, axis=0)
+        line += rng.uniform(0, shape[::-1]) - line[10]
+        width = max(1, round(scale * rng.integers(3, 6)) - 1)
+        cv2.polylines(mask, [line.astype(np.int32)], False, 1, width)
+    image = ground + contrast * blur(mask.astype(np.float32), scale) + rng.normal(0, noise, shape)
+    return np.rint(image).clip(0, 255).astype(np.uint8)[..., None], mask > 0
+
+
 def write_drive(root, train=(25, 26, 27), test=(1, 2, 3)):
     for part, numbers in (("training", train), ("test", test)):
         for number in numbers:

@@ -4,20 +4,20 @@ Ink has exactly one colour and a sharp outline. Whatever came through a lens has
 where it saturates. Long strokes of ink are left alone, since drawn curves look the same.
 """
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 
+from curvtool.imaging.lettering import find_letters, mark_caption
 from curvtool.imaging.levels import typical_range
-from curvtool.imaging.outlines import CROSS, Outline, Pieces
+from curvtool.imaging.outlines import CROSS, Outline, Pieces, near
 
-# As shares of the scene's range: the least step around ink, and how near to it text's core is.
-LEAST_STEP, NEAR = 0.1, 0.15
+# The least step around ink, as a share of the scene's range.
+LEAST_STEP = 0.1
 # The share of a piece's outline that must be sharp.
 ABRUPT = 0.7
-# In pixels: the shortest bar, the shortest piece of a seam, and the heights of letters.
-BAR, SEAM, LETTERS = 12, 48, (7, 96)
+# In pixels: the shortest bar, and the shortest piece of a seam.
+BAR, SEAM = 12, 48
+MAX_CAPTIONS = 200
 # A scene is at least this thick, on average. What canvas leaves thinner is curves on a ground.
 SOLID = 32
 
@@ -31,17 +31,12 @@ def find_ink(pixels: np.ndarray, span: float) -> np.ndarray:
         for f in (np.minimum, np.maximum)
     )
     for colour in dict.fromkeys([darkest, brightest, *_ruled_colours(pixels, span)]):
-        ink = _near(pixels, colour, 0)
-        if not (cv2.dilate(ink, CROSS) & ~_near(pixels, colour, LEAST_STEP * span)).any():
+        ink = near(pixels, colour, 0)
+        if not (cv2.dilate(ink, CROSS) & ~near(pixels, colour, LEAST_STEP * span)).any():
             continue  # It meets no step at all, which is quick to see.
         if outline := Outline.of(ink, pixels, LEAST_STEP * span):
             _mark(found, pixels, outline, colour, span, is_darkest=colour == darkest)
     return found
-
-
-def _near(pixels: np.ndarray, colour: tuple, reach: float) -> np.ndarray:
-    bounds = (tuple(float(value + way * reach) for value in colour) for way in (-1, 1))
-    return cv2.inRange(pixels, *bounds)
 
 
 def _ruled_colours(pixels: np.ndarray, span: float) -> list[tuple]:
@@ -72,6 +67,8 @@ def _mark(
     if is_apart and max(colour) < 0 <= low:  # Such as -9999, whatever shape it takes.
         found |= ink > 0
         return
+    if pieces.area[0] < min(ink.size / 2, SOLID / 2 * len(outline.steps)):
+        return  # It is the ground that the curves lie on.
     canvas = sharp & (pieces.contact > pieces.perimeter / 4) & (pieces.area > BAR**2)
     if is_darkest and not is_apart:  # A black frame with a curved outline belongs to the picture.
         canvas &= pieces.perimeter > 20 * pieces.corners
@@ -82,13 +79,12 @@ def _mark(
     if (strokes & pieces.spanning & (pieces.area > 0.6 * pieces.perimeter)).any():
         return  # The scene's own curves are drawn in this colour.
     pieces.paint(found, sharp & ~strokes & is_apart)
-    is_bold = pieces.step > 3 * LEAST_STEP * span
-    may_be_text = (is_bold & (pieces.abruptness >= 0.5) & (pieces.height >= LETTERS[0] - 2)).any()
+    may_be_text = ((pieces.step > 2 * LEAST_STEP * span) & (pieces.height > 3)).any()
     del pieces
     if outline.abrupt.sum() >= BAR:
-        words = _words(pixels, colour, span) if may_be_text else ()
-        for box in [*_bars(found, pixels, ink, span), *words]:
-            _mark_lettering(found, pixels, colour, span, box)
+        letters = find_letters(pixels, colour, span) if may_be_text else ()
+        for box in [*_bars(found, pixels, ink, span), *letters][:MAX_CAPTIONS]:
+            mark_caption(found, pixels, colour, span, box)
 
 
 def _opened(mask: np.ndarray, height: int, width: int) -> np.ndarray:
@@ -106,53 +102,16 @@ def _mark_short_seams(found: np.ndarray, pixels: np.ndarray, ink: np.ndarray, sp
 
 
 def _bars(found: np.ndarray, pixels: np.ndarray, ink: np.ndarray, span: float) -> np.ndarray:
-    """Mark the upright rectangles, which may have ticks. Their boxes."""
+    """Mark the upright rectangles, which may have ticks. The boxes of the slim ones."""
     outline = Outline.of(_opened(ink, 2, BAR) | _opened(ink, BAR, 2), pixels, LEAST_STEP * span)
     if outline is None:
         return np.empty((0, 4), int)
     pieces = Pieces(outline)
-    is_ruled = (pieces.area > 0.8 * pieces.width * pieces.height) | (pieces.corners <= 8)
+    is_ruled = (pieces.area > 0.9 * pieces.width * pieces.height) | (pieces.corners <= 8)
     is_long = np.maximum(pieces.width, pieces.height) > 1.5 * BAR
     is_curve = pieces.stringy & (pieces.spanning | (pieces.contact > 0))
     bars = (pieces.abruptness >= ABRUPT) & is_ruled & is_long & ~is_curve
     bars &= pieces.area[0] > SOLID / 2 * pieces.perimeter
     pieces.paint(found, bars)
-    return pieces.boxes(bars & (pieces.contact == 0))
-
-
-def _words(pixels: np.ndarray, colour: tuple, span: float) -> Iterator[np.ndarray]:
-    """The box of each letter that stands on one line with two others of its size."""
-    outline = Outline.of(_near(pixels, colour, 2 * NEAR * span), pixels, 2 * LEAST_STEP * span)
-    if outline is None:
-        return
-    pieces = Pieces(outline)
-    fits = (pieces.height >= LETTERS[0]) & (pieces.height <= LETTERS[1]) & pieces.stringy
-    fits &= (pieces.width < 1.5 * pieces.height) & (pieces.abruptness >= 0.5)
-    boxes = pieces.boxes(fits & (pieces.step > 3 * LEAST_STEP * span))[:1000]
-    top, left, height, _ = boxes.T
-    in_line = (np.abs(top[:, None] - top) <= 1) & (
-        np.abs((top + height)[:, None] - top - height) <= 1
-    )
-    in_line &= np.abs(left[:, None] - left) <= 2.5 * height
-    yield from boxes[in_line.sum(axis=1) >= 3]
-
-
-def _mark_lettering(
-    found: np.ndarray, pixels: np.ndarray, colour: tuple, span: float, box: np.ndarray
-) -> None:
-    """The small shapes of this colour around a bar or a letter, with their smoothed fringes."""
-    top, left, height, width = box.tolist()
-    room = max(4 * BAR, max(height, width) // 2, min(3 * height, 2 * LETTERS[1]))
-    zone = (
-        slice(max(top - room, 0), top + height + room),
-        slice(max(left - room, 0), left + width + room),
-    )
-    distance = np.abs(pixels[zone].astype(np.float32) - np.float32(colour)).max(axis=2)
-    lit = distance <= 0.6 * np.percentile(distance[distance > 0], 25)
-    count, labels = cv2.connectedComponents(lit.astype(np.uint8))
-    is_text = np.bincount(labels[distance <= NEAR * span], minlength=count) > 0
-    is_text[0] = False
-    for side in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
-        is_text[side] = False  # It leads out of the zone, as a curve does.
-    text = is_text[labels] | (distance == 0)
-    found[zone] |= cv2.dilate(text.astype(np.uint8), None) > 0  # type: ignore[call-overload]
+    is_slim = pieces.perimeter**2 > 20 * pieces.area
+    return pieces.boxes(bars & is_slim & (pieces.contact == 0))

@@ -16,6 +16,12 @@ GRAIN, MAX_OUTLINE = 0.1, 1_000_000
 STRINGY = 40
 
 
+def near(pixels: np.ndarray, colour: tuple, reach: float) -> np.ndarray:
+    """As uint8: the pixels that are within `reach` of a colour in every channel."""
+    bounds = (tuple(float(value + way * reach) for value in colour) for way in (-1, 1))
+    return cv2.inRange(pixels, *bounds)
+
+
 @dataclass(frozen=True)
 class Outline:
     """The sides of a mask's pixels that face the rest of the image. Each array has one a side."""

@@ -51,8 +51,8 @@ def _seams(lines: np.ndarray, flat: np.ndarray, values: np.ndarray) -> list[int]
         for index, where in zip(some[cuts], across[cuts], strict=True):
             beside = np.clip(index + np.array([-1, 1, -3, 3]), 0, len(lines) - 1)
             steps = np.abs(lines[beside][:, where].astype(float) - values[index]).max(axis=2)
-            # A drawn line has the same on both sides, and a real one has soft flanks.
-            is_even = (steps[0] == steps[1]).mean() > 0.8
+            # A drawn line has a plain ground on both sides, and a real one has soft flanks.
+            is_even = where.mean() > 0.5 and (steps[0] == np.median(steps[0])).mean() > 0.8
             if not is_even and np.median(steps[:2]) >= SHARP * np.median(steps[2:]):
                 found.append(int(index))
     return found

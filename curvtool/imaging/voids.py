@@ -8,7 +8,7 @@ import numpy as np
 
 from curvtool.imaging.ink import find_ink
 from curvtool.imaging.levels import Range, grid_of
-from curvtool.imaging.outlines import Outline, Pieces
+from curvtool.imaging.outlines import Outline, Pieces, near
 from curvtool.imaging.padding import find_seams
 
 RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
@@ -19,9 +19,14 @@ SPECK_STEP, SPECK_RATIO = 0.25, 6
 MAX_SPECKS = 0.03
 # The most pixels in a clump of hot ones.
 CLUMP = 9
-# An image with no more values than this is drawn, and all of it is meant.
-DRAWN_LEVELS = 16
+# An image with no more values than this is drawn, or counts photons: sharp shapes are its own.
+FEW_VALUES = 16
 BAND = 512
+
+
+def _has_few_values(pixels: np.ndarray, void: np.ndarray | None = None) -> bool:
+    sample = grid_of(pixels)
+    return len(np.unique(sample if void is None else sample[~grid_of(void)])) <= FEW_VALUES
 
 
 def find_missing(pixels: np.ndarray) -> np.ndarray:
@@ -47,15 +52,15 @@ def find_specks(pixels: np.ndarray, levels: Range) -> np.ndarray:
         at = np.flatnonzero(excess > np.float64(SPECK_STEP * span).astype(excess.dtype))
         spread = upper.ravel()[at].astype(float) - lower.ravel()[at]
         at = at[excess[at] > np.minimum(SPECK_RATIO * spread, span)]
+        if len(at) and _has_few_values(pixels):  # Equal neighbours are then nothing to go by.
+            at = at[excess[at] > span]
         rows, columns = np.divmod(at // band.shape[2], band.shape[1])
         own = (rows + start >= top) & (rows + start < top + BAND)
         specks[rows[own] + start, columns[own]] = True
     if np.count_nonzero(specks) > max(MAX_SPECKS * specks.size, 1):
         specks[:] = False
     if pixels.min() < low - span or pixels.max() > high + span:
-        within = cv2.inRange(
-            pixels, *((end,) * pixels.shape[2] for end in (low - span, high + span))
-        )
+        within = near(pixels, ((low + high) / 2,) * pixels.shape[2], 1.5 * span)
         if outline := Outline.of(~within, pixels, span):
             pieces = Pieces(outline)
             pieces.paint(specks, (pieces.abruptness > 0.9) & (pieces.area <= CLUMP))
@@ -67,7 +72,7 @@ def find_marks(pixels: np.ndarray, levels: Range, void: np.ndarray) -> np.ndarra
     marks = find_seams(pixels, void)
     if not marks.any():  # A grid of seams would join all ink of its colour. They are mended first.
         marks = find_ink(pixels, levels[1] - levels[0])
-    if marks.any() and len(np.unique(grid_of(pixels)[~grid_of(void)])) <= DRAWN_LEVELS:
+    if marks.any() and _has_few_values(pixels, void):
         marks[:] = False
     return marks
 

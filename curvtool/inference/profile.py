@@ -11,13 +11,16 @@ import numpy as np
 from curvtool.imaging.calibration import UNITS, PixelSize
 from curvtool.imaging.planes import Plane
 from curvtool.imaging.scene import Scene
-from curvtool.inference.texture import INVERTED, LEVEL_OF, LEVELS, excerpt, texture_of
+from curvtool.inference.texture import INVERTED, LEVEL_OF, LEVELS, excerpt, texture_of, with_grain
 
 # Raise it when `texture_of` changes its meaning. Textures of another version are passed over.
 VERSION = 1
 MAX_IMAGES = 64
 HIGHER, LOWER = "higher magnification", "lower magnification"
 OPPOSITE, FOREIGN = "inverted", "another kind of image"
+OWN = "texture"
+#: The mean textures that a profile holds, and the flag of an image that is most like each.
+FLAG_OF = {OWN: "", "half": LOWER, "twice": HIGHER, "twice_with_grain": HIGHER}
 # How much each number of a texture varies among the images of one kind: the root mean square over
 # the training images of twelve data sets. It counts as USUAL_WEIGHT images of the model's own.
 USUAL_SPREAD = np.array([
@@ -32,9 +35,12 @@ USUAL_WEIGHT = 3
 PARTS_WEIGHT, PARTED = 5, 8
 # In standard deviations, as a root mean square over the numbers: further than this is unlike.
 FAR = 1.6
+# One image leaves the mean unsure, so a flag's texture must be nearer than that by this share.
+DOUBT = 0.11
 # Pixel sizes this close are the same. Beyond this ratio, no zoom brings the curves back.
 SAME_SIZE, MAX_RATIO = 1.03, 8
 
+Picture = tuple[np.ndarray, np.ndarray]
 Ratio = tuple[float, float]
 SAME = (1.0, 1.0)
 
@@ -57,7 +63,7 @@ def make_profile(planes: Iterable[Plane]) -> dict[str, Any]:
 
     They are read one at a time. A `Plane(pixels, pixel_size=...)` takes pixels of any type.
     """
-    textures: dict[float, list[np.ndarray]] = {1: [], 2: [], 0.5: []}
+    textures: dict[str, list[np.ndarray]] = {name: [] for name in FLAG_OF}
     parts: list[np.ndarray] = []
     size = None
     for index, plane in enumerate(islice(planes, MAX_IMAGES)):
@@ -66,22 +72,27 @@ def make_profile(planes: Iterable[Plane]) -> dict[str, Any]:
         if _excess(ratio) > MAX_RATIO:
             continue
         scene = Scene.of(np.atleast_3d(plane.pixels)).unframed()
-        view = scene.view()
-        for zoom, found in textures.items():
-            picture = excerpt(scene.pixels, view, (zoom * ratio[0], zoom * ratio[1]))
-            if (texture := texture_of(*picture)) is None:
-                break
-            found.append(texture)
-            if zoom == 1 and len(found) <= PARTED:
-                parts.extend(part - texture for part in _textures_of_parts(*picture))
-    profile: dict[str, Any] = dict(version=VERSION, images=len(textures[1]))
+        pictures = _pictures(scene.pixels, scene.view(), ratio)
+        if (own := texture_of(*pictures[OWN])) is None:
+            continue
+        for name, picture in pictures.items():
+            if (texture := own if name == OWN else texture_of(*picture)) is not None:
+                textures[name].append(texture)
+        if len(textures[OWN]) <= PARTED:
+            parts.extend(part - own for part in _textures_of_parts(*pictures[OWN]))
+    profile: dict[str, Any] = dict(version=VERSION, images=len(textures[OWN]))
     if size is not None and size.unit in UNITS:
         profile["pixel_size"] = str(size)
-    if textures[1]:
-        named = dict(zip(("texture", "twice", "half"), textures.values(), strict=True))
-        profile |= {name: _short(np.mean(found, 0)) for name, found in named.items() if found}
-        profile["spread"] = _short(_spread(np.array(textures[1]), parts))
+    if textures[OWN]:
+        profile |= {name: _short(np.mean(found, 0)) for name, found in textures.items() if found}
+        profile["spread"] = _short(_spread(np.array(textures[OWN]), parts))
     return profile
+
+
+def _pictures(pixels: np.ndarray, view: np.ndarray, ratio: Ratio) -> dict[str, Picture]:
+    own, half, twice = (excerpt(pixels, view, (z * ratio[0], z * ratio[1])) for z in (1, 0.5, 2))
+    closer = with_grain(twice[0], own[0]), twice[1]
+    return dict(zip(FLAG_OF, (own, half, twice, closer), strict=True))
 
 
 def _textures_of_parts(image: np.ndarray, view: np.ndarray) -> Iterator[np.ndarray]:
@@ -113,7 +124,7 @@ class Profile:
 
     pixel_size: PixelSize | None = None
     images: int = 0
-    #: The mean texture of the images under "", and under each flag what that would make of it.
+    #: By the names of FLAG_OF, and OPPOSITE. The first is OWN.
     textures: dict[str, np.ndarray] | None = None
     covariance: np.ndarray | None = None
 
@@ -125,17 +136,13 @@ class Profile:
         size = PixelSize.parse(fact["pixel_size"]) if "pixel_size" in fact else None
         if fact["version"] != VERSION or not fact["images"] > 0:
             return cls(size)
-        count, keys = len(LEVEL_OF), {"": "texture", HIGHER: "twice", LOWER: "half"}
-        textures = {
-            flag: np.array(fact[key], float).reshape(count)
-            for flag, key in keys.items()
-            if key in fact
-        }
+        count = len(LEVEL_OF)
+        textures = {n: np.array(fact[n], float).reshape(count) for n in FLAG_OF if n in fact}
         root = np.zeros((count, count))
         root[np.tril_indices(count)] = fact["spread"]
         if not (np.abs([*textures.values(), *root]) < 1e3).all() or min(root.diagonal()) < 1e-5:
             raise ValueError("its numbers are out of range")
-        textures[OPPOSITE] = textures[""] * INVERTED
+        textures[OPPOSITE] = textures[OWN] * INVERTED
         return cls(size, fact["images"], textures, root @ root.T)
 
     def rescaling(self, pixel_size: PixelSize | None) -> Ratio:
@@ -158,16 +165,14 @@ class Profile:
         assert self.textures is not None and self.covariance is not None
         known, finest = self.textures, 0
         if ratio != SAME:  # The magnification is settled, and the finest detail is the zoom's work.
-            known = {flag: known[flag] for flag in ("", OPPOSITE)}
+            known = {name: known[name] for name in (OWN, OPPOSITE)}
             finest = min(1 + max(0, math.ceil(math.log2(max(ratio)))), LEVELS - 1)
         used = finest <= LEVEL_OF
         gaps = (texture - np.array(list(known.values())))[:, used].T
         squares = gaps * np.linalg.solve(self.covariance[np.ix_(used, used)], gaps)
         distances = np.sqrt(squares.mean(axis=0))
-        # Few images leave the mean unsure, so they get the benefit of the doubt.
-        nearest = int(
-            np.argmin(distances + (np.arange(len(known)) > 0) * distances / 9 / self.images)
-        )
+        doubt = np.where(np.arange(len(known)) > 0, 1 + DOUBT / self.images, 1)
+        nearest = int(np.argmin(distances * doubt))
         if distances[nearest] > (1.5 * FAR if nearest else FAR):
             return (FOREIGN,)
-        return (list(known)[nearest],) if nearest else ()
+        return (FLAG_OF.get(list(known)[nearest], OPPOSITE),) if nearest else ()

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from curvtool.imaging.geometry import Zoom, resize, zoomed_shape
+from curvtool.imaging.geometry import Zoom, blur, resize, zoomed_shape
 from curvtool.imaging.levels import HEADROOM, to_float, value_range
 
 #: Each is measured at LEVELS scales, from single pixels up, doubling each time.
@@ -32,6 +32,15 @@ def excerpt(pixels: np.ndarray, view: np.ndarray, zoom: Zoom = 1) -> tuple[np.nd
     shape = zoomed_shape(view.shape, zoom)
     image = to_float(pixels, levels).clip(-HEADROOM, HEADROOM)
     return resize(image, shape), resize(view.astype(np.uint8) * np.uint8(255), shape) > 127
+
+
+def with_grain(enlarged: np.ndarray, image: np.ndarray) -> np.ndarray:
+    """An enlarged image as a stronger lens would give it: with the camera's noise as it was."""
+    grain = image - blur(image, 1)
+    limit = 4 * _typical(np.abs(grain[::3, ::3]))  # More than this is the curves.
+    sides = zip(enlarged.shape, grain.shape, strict=True)
+    grain = np.pad(grain.clip(-limit, limit), [(0, max(a - b, 0)) for a, b in sides], "symmetric")
+    return enlarged + grain[: enlarged.shape[0], : enlarged.shape[1]]
 
 
 def texture_of(image: np.ndarray, view: np.ndarray) -> np.ndarray | None:

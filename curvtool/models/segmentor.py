@@ -42,7 +42,6 @@ class Segmentor(Predictable):
         zoom: float = 1.0,
         threshold: float = 0.5,
         data_preprocessor: dict | None = None,
-        level_edges: float = 0.0,
         flips: bool = False,
     ) -> None:
         super().__init__(data_preprocessor and MODELS.build(data_preprocessor))

@@ -9,11 +9,13 @@ import torch
 import curvtool
 from curvtool.apis import export
 from curvtool.cli.main import main
-from curvtool.imaging.geometry import smooth_noise
+from curvtool.imaging.geometry import dilate, smooth_noise
 from curvtool.inference.store import save_model
 from curvtool.models.segmentor import Segmentor
 from curvtool.networks.base import Network
 from curvtool.registry import MODELS
+from tests.toy import network_of_curves
+from tests.variants import BY_VALUE, spoiled, ten_bits
 
 onnxruntime = pytest.importorskip("onnxruntime", reason='needs pip install ".[export]"')
 
@@ -75,11 +77,11 @@ def assert_same(predictor, image, mask, probability):
     assert differs.mean() < 1e-3  # Only pixels that lie on the threshold itself.
 
 
-@pytest.mark.parametrize("flips", [False, True])
-def test_onnx_runtime_alone_gives_the_same_masks_at_any_size_and_depth(flips):
+@pytest.mark.parametrize(("preprocessor", "flips"), [("LocalContrast", False), ("Relief", True)])
+def test_onnx_runtime_alone_gives_the_same_masks_at_any_size_and_depth(preprocessor, flips):
     network = dict(type="UNet", widths=(4, 4), dropout=())
     extras = dict(zoom=0.707, flips=flips)
-    predictor = save(network, preprocessor=dict(type="LocalContrast"), **extras)
+    predictor = save(network, preprocessor=dict(type=preprocessor), **extras)
     assert main(["export", "model", "-o", "model.onnx"]) == 0
     images = dict(
         small=texture(37, 53),
@@ -93,7 +95,18 @@ def test_onnx_runtime_alone_gives_the_same_masks_at_any_size_and_depth(flips):
     for name, image in images.items():
         assert_same(predictor, image, **np.load(f"{name}.npz"))
 
-    facts = onnxruntime.InferenceSession("model.onnx").get_modelmeta().custom_metadata_map
+    session, clean = onnxruntime.InferenceSession("model.onnx"), network_of_curves()[0]
+    saturated = np.where(network_of_curves()[1][..., None], 255, clean // 2)
+    no_data = spoiled(ten_bits(clean), np.s_[150:, 170:], 65535)
+    for image in [saturated, no_data, *(make(clean).pixels for make in BY_VALUE.values())]:
+        [probability] = session.run(["probability"], {"image": image.astype(np.float32)})
+        expected = predictor.probability(image)
+        assert np.array_equal(probability == 0, expected == 0)
+        # The two fill a wide void a little differently.
+        beside = dilate(expected == 0, 32) if (expected == 0).any() else expected == 0
+        assert np.abs(probability - expected)[~beside].mean() < 0.01 * expected[~beside].std()
+
+    facts = session.get_modelmeta().custom_metadata_map
     assert "height x width x channels" in facts["image"] and {"mask", "probability"} < set(facts)
     assert float(facts["threshold"]) == predictor.threshold
     assert sorted(path.name for path in Path().glob("*onnx*")) == ["model.onnx"]
