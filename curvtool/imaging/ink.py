@@ -83,8 +83,11 @@ def _mark(
     del pieces
     if outline.abrupt.sum() >= BAR:
         letters = find_letters(pixels, colour, span) if may_be_text else ()
-        for box in [*_bars(found, pixels, ink, span), *letters][:MAX_CAPTIONS]:
-            mark_caption(found, pixels, colour, span, box)
+        bars = _bars(found, pixels, ink, span)
+        for index, box in enumerate([*bars, *letters][:MAX_CAPTIONS]):
+            top, left, height, width = box
+            if index < len(bars) or not found[top : top + height, left : left + width].any():
+                mark_caption(found, pixels, colour, span, box)
 
 
 def _opened(mask: np.ndarray, height: int, width: int) -> np.ndarray:

@@ -20,7 +20,7 @@ CHUNK = 128
 def _differs(lines: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Lines x length: which pixels are not their line's value."""
     unequal = lines != values[..., None, :]
-    for channel in range(1, lines.shape[2]):
+    for channel in range(1, lines.shape[-1]):
         unequal[..., 0] |= unequal[..., channel]
     return unequal[..., 0]
 
@@ -80,10 +80,12 @@ def _extent(content: np.ndarray) -> int:
     return int(held[-1] - held[0] + 1) if len(held) else 0
 
 
-def _padding(lines: np.ndarray, flat: np.ndarray, values: np.ndarray) -> int:
+def _padding(lines: np.ndarray, void: np.ndarray, flat: np.ndarray, values: np.ndarray) -> int:
     count = _run(flat, values)
     inside = slice(count, count + DEPTH)
     if not 0 < count <= len(lines) - DEPTH or flat[count:].mean() > 0.9:
+        return 0
+    if void[0].all():  # A seam along the edge, which is mended already.
         return 0
     # The scene's own lines may be padded at their ends, and seams may lie among them.
     extent = _extent(_differs(lines[count :: len(lines) // DEPTH], values[0]))
@@ -92,17 +94,14 @@ def _padding(lines: np.ndarray, flat: np.ndarray, values: np.ndarray) -> int:
     # A disc on a plain frame begins with a short line.
     if extent < DEPTH or not is_busy or _extent(content[:1]) < 0.8 * extent:
         return 0
-    is_seam = count == 1 and any(
-        (values[i] == values[0]).all() for i in _seams(lines, flat, values)
-    )
-    return 0 if is_seam else count
+    if content[0].mean() < BUSY:  # A dim frame's lines may be nearly flat by chance.
+        while count and (_differs(lines[count - 1], values[0]) & ~void[count - 1]).any():
+            count -= 1
+    seams = _seams(lines, flat, values) if count == 1 else []
+    return 0 if any((values[i] == values[0]).all() for i in seams) else count
 
 
-def _trimmed(
-    pixels: np.ndarray,
-    void: np.ndarray,
-    margin: Callable[[np.ndarray, np.ndarray, np.ndarray], int],
-) -> Box:
+def _trimmed(pixels: np.ndarray, void: np.ndarray, margin: Callable[..., int]) -> Box:
     """Less the `margin` of each side, until there is none: sides may differ, and pads may nest."""
     box = [slice(0, side) for side in void.shape]
     for _ in range(4):
@@ -112,7 +111,9 @@ def _trimmed(
             if not _flat_lines(lines[[0, -1]], holes[[0, -1]])[0].any():
                 continue
             flat, values = _flat_lines(lines, holes)
-            first, last = (margin(lines[::way], flat[::way], values[::way]) for way in (1, -1))
+            first, last = (
+                margin(*(array[::way] for array in (lines, holes, flat, values))) for way in (1, -1)
+            )
             if first + last < len(lines):
                 box[axis] = slice(box[axis].start + first, box[axis].stop - last)
         if box == before:
@@ -131,9 +132,13 @@ def unframed(pixels: np.ndarray, void: np.ndarray) -> Box:
     Padding of that value cannot be told from the ground, so only this box is the same without it.
     """
     ground = pixels[0, 0]
-    box = _trimmed(
-        pixels, void, lambda _, flat, values: _run(flat, values) * bool((values[0] == ground).all())
-    )
+
+    def margin(lines: np.ndarray, holes: np.ndarray, flat: np.ndarray, values: np.ndarray) -> int:
+        likely = lines[: _run(flat, values)]
+        count = next((i for i, line in enumerate(likely) if (line != ground).any()), len(likely))
+        return 0 if holes[:count].all() else count  # A seam along the edge is no frame.
+
+    box = _trimmed(pixels, void, margin)
     inside = pixels[box]
     if inside.shape != pixels.shape and min(inside.shape[:2]) >= 2 * DEPTH:
         step = max(inside.shape) // 256 + 1

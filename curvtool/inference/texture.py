@@ -36,11 +36,16 @@ def excerpt(pixels: np.ndarray, view: np.ndarray, zoom: Zoom = 1) -> tuple[np.nd
 
 def with_grain(enlarged: np.ndarray, image: np.ndarray) -> np.ndarray:
     """An enlarged image as a stronger lens would give it: with the camera's noise as it was."""
-    grain = image - blur(image, 1)
-    limit = 4 * _typical(np.abs(grain[::3, ::3]))  # More than this is the curves.
+    grain = _grain(image, 1)
     sides = zip(enlarged.shape, grain.shape, strict=True)
-    grain = np.pad(grain.clip(-limit, limit), [(0, max(a - b, 0)) for a, b in sides], "symmetric")
-    return enlarged + grain[: enlarged.shape[0], : enlarged.shape[1]]
+    grain = np.pad(grain, [(0, max(new - old, 0)) for new, old in sides], "symmetric")
+    return enlarged - _grain(enlarged, 2) + grain[: enlarged.shape[0], : enlarged.shape[1]]
+
+
+def _grain(image: np.ndarray, size: float) -> np.ndarray:
+    detail = image - blur(image, size)
+    limit = 4 * _typical(np.abs(detail[::3, ::3]))  # More than this is the curves.
+    return detail.clip(-limit, limit)
 
 
 def texture_of(image: np.ndarray, view: np.ndarray) -> np.ndarray | None:

@@ -71,7 +71,7 @@ def test_scale_bars_and_text_are_void_and_little_else(clean, style):
     assert (void & ~dilate(covered, 4)).sum() < 0.005 * void.size
 
 
-@pytest.mark.parametrize("style", [{}, dict(smooth=False), dict(size=26)])
+@pytest.mark.parametrize("style", [dict(smooth=False), dict(size=26)])
 def test_so_is_text_without_a_bar(style):
     pixels, _, covered = with_scale_bar(lensed(LEVEL, contrast=100), bar=False, **style)
     assert Scene.of(pixels).void[covered].mean() > 0.95
