@@ -45,7 +45,7 @@ def run(*arguments):
 
 def test_every_way_to_save_a_photograph_gives_the_same_stages(monkeypatch, tmp_path):
     image, mask = drawn()
-    rgb = to_uint8(image)
+    rgb = to_uint8(image / image.max())  # Deeper files are read up to their brightest value.
     grey, deep = rgb[..., 0], np.round(rgb * (4095 / 255)).astype(np.uint16)
     Image.fromarray(rgb).save("rgb.png")
     Image.fromarray(rgb).save("rgb.JPG", quality=100, subsampling=0)

@@ -49,7 +49,7 @@ def mark_caption(
         slice(max(left - room, 0), left + width + room),
     )
     distance = _distance(pixels[zone], colour)
-    brightest, ground = np.percentile(distance[distance > 0], [12, 50])
+    nearest, ground = np.percentile(distance[distance > 0], [12, 50])
     # A stroke has nearly the ink's colour, right beside a pixel that is more like the ground.
     strokes = (distance < 0.2 * min(ground, span)) & (cv2.dilate(distance, SQUARE) > 0.6 * ground)
     strokes &= ~found[zone]
@@ -60,7 +60,7 @@ def mark_caption(
             break
         text = np.zeros(distance.shape, np.uint8)
         line = tuple(slice(max(side.start - 3, 0), side.stop + 3) for side in (rows, columns))
-        text[line], scores[line] = distance[line] < min(0.65 * ground, brightest), -1
+        text[line], scores[line] = distance[line] < min(0.65 * ground, nearest), -1
         found[zone] |= cv2.dilate(text, SQUARE) > 0
 
 

@@ -18,8 +18,8 @@ STRINGY = 40
 
 def near(pixels: np.ndarray, colour: tuple, reach: float) -> np.ndarray:
     """As uint8: the pixels that are within `reach` of a colour in every channel."""
-    bounds = (tuple(float(value + way * reach) for value in colour) for way in (-1, 1))
-    return cv2.inRange(pixels, *bounds)
+    lower, upper = (tuple(float(value + way * reach) for value in colour) for way in (-1, 1))
+    return cv2.inRange(pixels, lower, upper)
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Outline:
     @classmethod
     def of(cls, mask: np.ndarray, pixels: np.ndarray, least_step: float) -> "Outline | None":
         """`mask` is uint8. None if the outline has no sharp step of `least_step`, or is grain."""
-        rim = mask & ~cv2.erode(mask, CROSS)
+        rim = mask ^ np.asarray(cv2.erode(mask, CROSS))
         if not 0 < cv2.countNonZero(rim) <= min(GRAIN * mask.size, MAX_OUTLINE):
             return None
         points = cv2.findNonZero(rim).reshape(-1, 2)[:, ::-1]
@@ -63,7 +63,8 @@ class Pieces:
 
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
-        _, self.labels, stats, _ = cv2.connectedComponentsWithStats(outline.mask)
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(outline.mask)
+        self.labels: np.ndarray = labels
         self.left, self.top, self.width, self.height, self.area = stats.astype(np.int64).T
         self._owners = self.labels[outline.rows, outline.columns]
         self.perimeter = np.maximum(self._total(None), 1)

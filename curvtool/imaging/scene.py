@@ -106,6 +106,6 @@ def _around(mask: np.ndarray) -> Box:
     """The least box that holds the mask; everything, for an empty one."""
     rows, columns = (
         slice(int(used.argmax()), len(used) - int(used[::-1].argmax()))
-        for used in (mask.any(axis=1), mask.any(axis=0))
+        for used in (np.asarray(mask.any(axis)) for axis in (1, 0))
     )
     return rows, columns

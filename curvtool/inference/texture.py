@@ -53,7 +53,8 @@ def texture_of(image: np.ndarray, view: np.ndarray) -> np.ndarray | None:
     if min(view.shape) < LEAST_SIDE // 2 or view.sum() < LEAST_SIDE**2 // 4:
         return None
     grey = cv2.transform(image, np.full((1, image.shape[2]), 1 / image.shape[2]))
-    inside, numbers, strengths = view.astype(np.uint8) * np.uint8(255), [], []
+    inside: np.ndarray = view.astype(np.uint8) * np.uint8(255)
+    numbers, strengths = [], []
     for level in range(LEVELS + 1):
         points = _points(inside)
         strength, traits = _traits(grey, points)
