@@ -14,9 +14,9 @@ from curvtool.apis.record import MASKS, VIEWS, result_file
 from curvtool.apis.subjects import Origin, Remarks, Subject, list_subjects
 from curvtool.errors import InputError
 from curvtool.imaging.calibration import PixelSize
-from curvtool.imaging.geometry import field_of_view
 from curvtool.imaging.images import read_mask
 from curvtool.imaging.planes import Plane, list_planes
+from curvtool.imaging.scene import Scene
 from curvtool.imaging.selection import DEFAULT, Selection
 from curvtool.morphometry.measure import Morphology, Row, of_size
 from curvtool.utils.console import progress
@@ -168,7 +168,10 @@ class _Table:
             if name not in origin.result.files:
                 return None
             return of_size(mask, read_mask(origin.folder / name), str(origin.folder / name))
-        return field_of_view(image.pixels.astype(np.float32)) if image else None
+        if not image:
+            return None
+        scene = Scene.of(image.pixels)
+        return scene.placed(scene.view())
 
     def _calibration(self, subject: Subject, place: Place, image: Plane | None) -> Calibration:
         claims = [(OPTION, self.size)]

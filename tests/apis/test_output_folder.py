@@ -356,3 +356,14 @@ def test_flags_and_notes_reach_the_terminal_the_report_and_the_table(monkeypatch
 def test_measuring_needs_no_torch():
     code = "import sys, curvtool.apis.morphometry; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_padding_and_missing_pixels_change_neither_a_density_nor_a_width_of_the_users_own_mask():
+    image, mask = drawn(channels=1)
+    padded = np.pad(image[..., 0], 24, constant_values=np.nan)
+    for name, pixels, curves in (("a", image[..., 0], mask), ("b", padded, np.pad(mask, 24))):
+        write_imagej(f"in/{name}.tif", pixels)
+        write_image(Path(f"own/{name}.png"), curves)
+    plain, framed = measure("own", "--images", "in").values()
+    for column in ("area_fraction", "length_density_per_px", "mean_image_width_px"):
+        assert float(framed[column]) == pytest.approx(float(plain[column]), rel=0.02), column
