@@ -1,5 +1,5 @@
 """Curve generators: `(shape, rng)` gives `Curves`."""
 
-from . import colonization, fitted, regions
+from . import colonization, fitted, regions, varied
 
-__all__ = ["colonization", "fitted", "regions"]
+__all__ = ["colonization", "fitted", "regions", "varied"]

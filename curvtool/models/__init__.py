@@ -1,5 +1,5 @@
 """Trainable models. Importing the package registers them."""
 
-from . import augment, guide, inpainter, segmentor, translator
+from . import augment, general, guide, inpainter, segmentor, translator
 
-__all__ = ["augment", "guide", "inpainter", "segmentor", "translator"]
+__all__ = ["augment", "general", "guide", "inpainter", "segmentor", "translator"]

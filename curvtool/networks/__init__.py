@@ -2,6 +2,7 @@
 
 from . import (
     cs2net,
+    curvenet,
     efficient_unet,
     iternet,
     medformer,
@@ -14,6 +15,7 @@ from . import (
 
 __all__ = [
     "cs2net",
+    "curvenet",
     "efficient_unet",
     "iternet",
     "medformer",

@@ -1,5 +1,5 @@
 """Synthesizers: `(backgrounds, curves)` gives images, in batches."""
 
-from . import learned, renderer
+from . import learned, renderer, styles
 
-__all__ = ["learned", "renderer"]
+__all__ = ["learned", "renderer", "styles"]
