@@ -26,7 +26,7 @@ scenes = [
     scene(5, dict(walks, gap=(40, 120), **streets), "RibbonRenderer"),
 ]
 world = dict(type="DrawnImages", scenes="@scenes")
-drawings = dict(type="SyntheticSet", images="@world", count=16000)
+drawings = dict(type="SyntheticSet", images="@world", count=14000)
 
 model = dict(
     type="General",
@@ -39,8 +39,10 @@ optim_wrapper = dict(type="AutocastOptimWrapper", optimizer=dict(type="ConvMuon"
 param_scheduler = [dict(type="WarmCosineLR", warm_up=0.02)]
 train_dataloader = dict(
     batch_size=12,
-    dataset=dict(type="Patches", sources=[dict(type="Bank", folder="@drawings")], size=128, channels=1),
+    dataset=dict(
+        type="Patches", sources=[dict(type="Bank", folder="@drawings")], size=128, channels=1
+    ),
 )
-train_cfg = dict(type="StepLoop", max_iters=30000)
+train_cfg = dict(type="StepLoop", max_iters=28000)
 test_dataloader = None
 del scene, trees, walks, meshes, fine, wide, ragged, streets

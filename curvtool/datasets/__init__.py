@@ -2,4 +2,14 @@
 
 from . import drawn, holes, layouts, patches, sources, surface, synthetic, traces, transforms
 
-__all__ = ["drawn", "holes", "layouts", "patches", "sources", "surface", "synthetic", "traces", "transforms"]
+__all__ = [
+    "drawn",
+    "holes",
+    "layouts",
+    "patches",
+    "sources",
+    "surface",
+    "synthetic",
+    "traces",
+    "transforms",
+]

@@ -17,7 +17,7 @@ from curvtool.synthesis.grounds import texture
 def _strokes(curves: Curves, rng: np.random.Generator) -> np.ndarray:
     """Shaky centre lines over all of the curves, or over some stretches of them."""
     shape = curves.shape
-    shake = [rng.uniform(0.4, 1.6) * smooth_noise(shape, 14, rng) for _ in range(2)]
+    shake = [rng.uniform(0.2, 1.6) * smooth_noise(shape, 14, rng) for _ in range(2)]
     lines = np.stack([curves.starts, curves.ends], axis=1)
     lines = lines + np.stack([values_at(field, lines) for field in shake], axis=-1)
     traced = values_at(smooth_noise(shape, 45, rng), curves.ends) > rng.uniform(-3, 1)
@@ -44,10 +44,12 @@ class DrawnImages(Source):
         side: int = 192,
         traced: float = 0.2,
         inverted: float = 0.06,
-        frames: float = 0.15,
+        frames: float = 0.18,
         bare: float = 0.04,
     ) -> None:
-        self.scenes = [(CURVES.build(s["curve"]), SYNTHESIZERS.build(s["synthesizer"])) for s in scenes]
+        self.scenes = [
+            (CURVES.build(s["curve"]), SYNTHESIZERS.build(s["synthesizer"])) for s in scenes
+        ]
         shares = check_shares([scene["share"] for scene in scenes], len(scenes))
         self.shares, self.shape = shares / shares.sum(), (side, side)
         self.traced, self.inverted, self.frames, self.bare = traced, inverted, frames, bare

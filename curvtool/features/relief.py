@@ -15,14 +15,14 @@ CELL = 8
 FLOOR = 4e-4
 
 
-def _smoothed(cells: Tensor, side: int) -> Tensor:
-    for _ in range(2):
+def _smoothed(cells: Tensor, *sides: int) -> Tensor:
+    for side in sides:
         cells = F.avg_pool2d(cells, side, 1, side // 2, count_include_pad=False)
     return cells
 
 
-def _spread(cells: Tensor) -> Tensor:
-    return F.interpolate(cells, scale_factor=CELL, mode="bilinear")
+def _spread(cells: Tensor, cell: int = CELL) -> Tensor:
+    return F.interpolate(cells, scale_factor=cell, mode="bilinear")
 
 
 def _compressed(values: Tensor) -> Tensor:
@@ -35,15 +35,15 @@ class Relief(Preprocessor):
     """Planes that no gain or offset changes, and that depend on nearby pixels only.
 
     The signal is the sum of the image's channels, each times its entry of `weights`. Curves should
-    be bright in it, so the weights for dark curves are negative. The first plane is the signal less
-    its mean over about 30 px. The second is that mean less the mean over about 80 px. Both are
-    divided by the roughness, which is the typical size of the first over about 80 px.
+    be bright in it, so the weights for dark curves are negative. The three planes are the signal
+    less its mean over about 12 px, the same over about 30 px, and that mean less the one over 80 px.
+    All are divided by the roughness, which is the typical size of the first over about 80 px.
 
-    With `colours`, the first plane of each of the image's own channels follows.
+    With `colours`, each of the image's own channels follows, less its mean over 80 px.
     """
 
-    reach = 11 * CELL
     stretched = True
+    reach = 10 * CELL
 
     def __init__(
         self, in_channels: int, weights: Sequence[float] | None = None, colours: bool = False
@@ -55,18 +55,19 @@ class Relief(Preprocessor):
         mixing = (mixing / mixing.abs().sum()).view(1, -1, 1, 1)
         self.register_buffer("mixing", mixing, persistent=False)
         self.colours = colours
-        self.out_channels = 2 + in_channels * colours
+        self.out_channels = 3 + in_channels * colours
 
     def forward(self, images: Tensor) -> Tensor:
         signal = (images * self.mixing).sum(1, keepdim=True)  # type: ignore[operator]
-        mean = _smoothed(F.avg_pool2d(signal, CELL), 3)
-        detail = signal - _spread(mean)
-        # A mean of roots, so that one strong edge does not hide the faint curves beside it.
-        roughness = _smoothed((F.avg_pool2d(detail.abs(), CELL) + FLOOR).sqrt(), 7) ** 2
-        gain = _spread(1 / roughness)
-        planes = [_compressed(detail * gain)]
-        planes.append(_spread(_compressed((mean - _smoothed(mean, 7)) / roughness)))
+        small = F.avg_pool2d(signal, CELL // 2)
+        fine = signal - _spread(_smoothed(small, 3), CELL // 2)
+        mean = _smoothed(F.avg_pool2d(small, 2), 3, 3)
+        # A geometric mean, so that one strong edge does not hide the faint curves beside it.
+        gain = (-_smoothed((F.avg_pool2d(fine.abs(), CELL) + FLOOR).log(), 7, 7)).exp()
+        coarse = _spread(_compressed((mean - _smoothed(mean, 7, 7)) * gain / 2))
+        gain = _spread(gain)
+        planes = [_compressed(fine * gain), _compressed((signal - _spread(mean)) * gain), coarse]
         if self.colours:
-            surroundings = _spread(_smoothed(F.avg_pool2d(images, CELL), 3))
-            planes.append(_compressed((images - surroundings) * gain))
+            surroundings = _spread(_smoothed(F.avg_pool2d(images, CELL), 7, 7))
+            planes.append(_compressed((images - surroundings) * gain) / 2)
         return torch.cat(planes, dim=1)

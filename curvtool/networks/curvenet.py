@@ -15,7 +15,7 @@ from curvtool.registry import MODELS
 
 FOLD = 2
 # The planes of `Relief` that every model has. Those after them differ from model to model.
-SHARED_PLANES = 2
+SHARED_PLANES = 3
 
 
 def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:

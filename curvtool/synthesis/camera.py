@@ -52,7 +52,7 @@ def framed(picture: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, n
     depth = (radius - np.abs(columns + 1j * rows - centre)).astype(np.float32)
     inside = np.clip(0.5 + depth / log_uniform(rng, (1, 6)), 0, 1)
     spread = float(picture.std())
-    tone = picture.mean() + spread * log_uniform(rng, (2, 30)) * (1 if rng.random() < 0.7 else -1)
+    tone = picture.mean() + spread * log_uniform(rng, (2, 40)) * (1 if rng.random() < 0.7 else -1)
     # Lenses darken or glow just inside their rim.
     rim = rng.normal(0, 1.5) * spread * np.exp(-np.abs(depth) / log_uniform(rng, (2, 25)))
     outside = tone + spread * log_uniform(rng, (0.01, 0.5)) * noise(shape, rng.uniform(1, 4), rng)

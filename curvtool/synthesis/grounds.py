@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from skimage import data
 
+from curvtool.curves.shapes import Curves
 from curvtool.curves.varied import VariedMeshes, VariedTrees, VariedWalks
 from curvtool.imaging.geometry import blur, smooth_noise
 from curvtool.utils.chance import log_uniform
@@ -45,8 +46,18 @@ def _speckle(shape: Shape, rng: Rng) -> np.ndarray:
 
 def _streaks(shape: Shape, rng: Rng) -> np.ndarray:
     """Short, soft ridges or furrows, packed close."""
-    ridges = np.abs(noise(shape, log_uniform(rng, (5, 22)), rng)) ** rng.uniform(0.5, 1)
+    ridges = np.abs(noise(shape, log_uniform(rng, (4, 14)), rng)) ** rng.uniform(0.5, 1)
     return blur(ridges, rng.uniform(0.7, 2.2)) * rng.choice([-1, 1])
+
+
+def _brushed(shape: Shape, rng: Rng) -> np.ndarray:
+    """Noise that is drawn out in one direction."""
+    stretch, (height, width) = rng.uniform(1.5, 5), shape
+    side = round(1.5 * max(shape))
+    plain = noise((side, round(side / stretch)), log_uniform(rng, (1.5, 6)), rng)
+    matrix = cv2.getRotationMatrix2D((side / 2, side / 2), rng.uniform(0, 180), 1)
+    matrix[:, 2] += (width - side) / 2, (height - side) / 2
+    return cv2.warpAffine(cv2.resize(plain, (side, side)), matrix, (width, height))
 
 
 @cache
@@ -87,9 +98,9 @@ def _bent(plane: np.ndarray, reach: float, cell: float, rng: Rng) -> np.ndarray:
     return cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
 
 
-def rubble(shape: Shape, rng: Rng) -> np.ndarray:
+def rubble(shape: Shape, rng: Rng, boxy: float = 0.25) -> np.ndarray:
     """Stones, cells or roofs, piled on each other."""
-    size, boxes = log_uniform(rng, (4, 22)), rng.random() < 0.35
+    size, boxes = log_uniform(rng, (4, 22)), rng.random() < boxy
     count = min(int(shape[0] * shape[1] / size**2 * rng.uniform(0.3, 2.5)), 900)
     skew = rng.uniform(-0.8, 0.8)
 
@@ -100,7 +111,7 @@ def rubble(shape: Shape, rng: Rng) -> np.ndarray:
     return blur(plane if boxes else _bent(plane, size / 12, size, rng), rng.uniform(0.5, 1.2))
 
 
-TEXTURES = (_clouds, _clouds, _clouds, _speckle, _streaks, _photographed, rubble)
+TEXTURES = (_clouds, _clouds, _clouds, _speckle, _streaks, _brushed, _photographed, rubble)
 
 
 def texture(shape: Shape, rng: Rng) -> np.ndarray:
@@ -120,6 +131,31 @@ def bed(shape: Shape, rng: Rng) -> np.ndarray:
     ones = np.ones(len(curves.radii))
     lines = curves.draw(ones, rng.uniform(0.5, 0.9) * ones)
     return lines * np.exp(rng.uniform(0.25, 0.6) * noise(shape, rng.uniform(2, 6), rng))
+
+
+def _spindles(shape: Shape, rng: Rng) -> np.ndarray:
+    """Cell bodies that taper to both ends, some with a nucleus or a bright rim."""
+    count, along = int(rng.integers(1, 6)), np.linspace(-1, 1, 17)
+    half = rng.uniform(12, 40, (count, 1)) * np.exp(2j * np.pi * rng.random((count, 1)))
+    middles = rng.uniform(0, shape, (count, 2)) @ [1, 1j]
+    spines = middles[:, None] + half * (along + 1j * rng.normal(0, 0.15, (count, 1)) * along**2)
+    points = np.stack([spines.real, spines.imag], axis=-1)
+    radii = np.abs(half) * rng.uniform(0.2, 0.4, (count, 1)) * (1 - along[1:] ** 2) ** 1.5 + 0.5
+    ends = (part.reshape(-1, 2) for part in (points[:, :-1], points[:, 1:]))
+    bodies = Curves(next(ends), next(ends), radii.ravel(), shape)
+    ones = np.ones(radii.size)
+    plane = bodies.draw(ones, rng.uniform(0.7, 2) * ones)
+    inner = bodies.with_radii(bodies.radii * rng.uniform(0.3, 0.8))
+    plane += rng.uniform(-0.6, 1) * inner.draw(bodies.radii > 3.5, 1.5 * ones)
+    return plane * np.exp(0.25 * rng.random() * noise(shape, 4, rng))
+
+
+def _wisps(shape: Shape, rng: Rng) -> np.ndarray:
+    """Short, soft stretches of line that join nothing."""
+    curves = VariedWalks(gap=(12, 50), thinnest=(1, 3), thickest=(1, 4))(shape, rng)
+    ones = np.ones(len(curves.radii))
+    shown = np.clip(noise(shape, rng.uniform(9, 25), rng) - rng.uniform(-0.3, 0.6), 0, 1)
+    return curves.draw(ones, rng.uniform(1.2, 3) * ones) * shown
 
 
 def distractors(shape: Shape, contrast: float, rng: Rng) -> np.ndarray:
@@ -144,6 +180,10 @@ def distractors(shape: Shape, contrast: float, rng: Rng) -> np.ndarray:
         curves = VariedWalks(gap=(25, 200), thickest=(1, 6))(shape, rng)
         ones = np.ones(len(curves.radii))
         plane -= contrast * rng.uniform(0.2, 1.2) * curves.draw(ones, rng.uniform(0.6, 2.5) * ones)
+    if rng.random() < 0.12:
+        plane += contrast * log_uniform(rng, (0.3, 3)) * _spindles(shape, rng)
+    if rng.random() < 0.3:
+        plane += contrast * rng.uniform(0.15, 0.6) * _wisps(shape, rng)
     if rng.random() < 0.15:  # Broad, soft shadows, such as ribs cast.
         curves = VariedWalks(gap=(70, 150), bend=(0.01, 0.05))(shape, rng)
         radii = np.full(len(curves.radii), rng.uniform(8, 18))

@@ -78,7 +78,9 @@ class TubeRenderer(Style):
         typical, trees = float(np.median(curves.radii)), curves.trees()
         focus, roundness = log_uniform(rng, (0.5, 0.9 + 0.35 * typical)), rng.random() ** 0.5
         # A cylinder fades towards its sides, so it is narrower at half its height.
-        radii *= 1 - 0.15 * roundness
+        radii *= 1 - 0.08 * roundness
+        # People take in every pixel that a sharp curve touches, and keep inside a blurred one.
+        radii = np.maximum(radii + 0.5 * (focus - 0.85), 0.3)
         soft = np.hypot(focus * np.exp(0.12 * _along(curves, 60, rng)), 0.25 * roundness * radii)
         changes = sum(rng.uniform(0, most) * _along(curves, c, rng) for c, most in CHANGES)
         changes += _by_tree(trees, -1, 1, rng) * rng.uniform(0, 0.5)
@@ -154,9 +156,11 @@ class RibbonRenderer(Style):
 
     def paint(self, ground: np.ndarray, curves: Curves, contrast: float, rng: Rng) -> np.ndarray:
         shape, ones = curves.shape, np.ones(len(curves.radii))
-        clutter = grounds.rubble(shape, rng)
-        ground = ground * rng.uniform(0.2, 0.6) + contrast * (clutter - clutter.mean()) / clutter.std()
-        surface = contrast * (rng.uniform(-0.4, 1.2) + 0.2 * noise(shape, 40, rng))
+        clutter = grounds.rubble(shape, rng, boxy=0.7)
+        ground = (
+            ground * rng.uniform(0.2, 0.6) + contrast * (clutter - clutter.mean()) / clutter.std()
+        )
+        surface = contrast * (rng.uniform(-0.6, 0.9) + 0.2 * noise(shape, 40, rng))
         surface += contrast * rng.uniform(0, 0.2) * noise(shape, rng.uniform(1.5, 6), rng)
         if rng.random() < 0.4:  # Kerbs.
             inner = curves.with_radii(np.maximum(curves.radii - 1, 0.5)).draw(ones, 0.6 * ones)
