@@ -5,12 +5,14 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 from scipy import ndimage
+from skimage.graph import MCP_Geometric
 from skimage.morphology import skeletonize
 
 from curvtool.imaging.geometry import smooth_noise
 
 # A displacement of this deviation leaves a trace about 0.9 px from the true centre line.
 JITTER = 1.3
+STROKE_REACH = 1 / 20
 
 
 def redraw(
@@ -59,3 +61,17 @@ def erase_branches(skeleton: np.ndarray, share: float, rng: np.random.Generator)
             left[rows[:owed], columns[:owed]] = False
             owed -= len(rows[:owed])
     return left
+
+
+def stretch_around(skeleton: np.ndarray, point: np.ndarray, reach: float) -> np.ndarray:
+    """The part of a trace within `reach` pixels of one of its points, measured along the line."""
+    costs = np.where(skeleton, 1.0, np.inf)
+    distance, _ = MCP_Geometric(costs).find_costs([tuple(point)])
+    return distance <= reach
+
+
+def random_strokes(skeleton: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` stretches of a trace, each reaching a twentieth of the image from a random point."""
+    points = rng.choice(np.argwhere(skeleton), count)
+    reach = max(skeleton.shape) * STROKE_REACH
+    return np.any([stretch_around(skeleton, point, reach) for point in points], axis=0)

@@ -1,0 +1,59 @@
+"""Width and sensitivity, set on a finished model's probabilities (batch x 1 x H x W)."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+# A curve's width is averaged over about this many pixels around it, which is above any radius.
+WINDOW = 17
+DIRECTIONS = 8
+
+
+def crest(probability: Tensor) -> Tensor:
+    """At each pixel, the probability in the middle of the curve that it belongs to."""
+    return F.max_pool2d(F.max_pool2d(probability, (5, 1), 1, (2, 0)), (1, 5), 1, (0, 2))
+
+
+def sensitized(probability: Tensor, sensitivity: float) -> Tensor:
+    """Multiply the odds of each curve by `sensitivity`. Clear curves keep their edges."""
+    if sensitivity == 1:
+        return probability
+    return probability * sensitivity / (1 + (sensitivity - 1) * crest(probability))
+
+
+def _summed(planes: Tensor) -> Tensor:
+    for kernel in ((WINDOW, 1), (1, WINDOW)) * 2:
+        planes = F.avg_pool2d(planes, kernel, 1, (kernel[0] // 2, kernel[1] // 2))
+    return planes
+
+
+def _radius(probability: Tensor) -> Tensor:
+    """A band's area over the length of its two edges is half its width."""
+    padded = F.pad(probability, (0, 1, 0, 1), mode="replicate")
+    down, right = padded[..., 1:, :-1] - probability, padded[..., :-1, 1:] - probability
+    return _summed(probability) / (_summed((down**2 + right**2).sqrt()) + 1e-3)
+
+
+def grown(probability: Tensor, distance: Tensor | float, outwards: bool) -> Tensor:
+    """With every edge moved by `distance` pixels, which may be a fraction."""
+    height, width = probability.shape[-2:]
+    rows = torch.arange(height, device=probability.device).view(1, -1, 1) + 0.5
+    columns = torch.arange(width, device=probability.device).view(1, 1, -1) + 0.5
+    reach = (distance + 0 * probability)[:, 0]
+    result = probability
+    for turn in range(DIRECTIONS):
+        angle = 2 * math.pi * turn / DIRECTIONS
+        x, y = columns + math.cos(angle) * reach, rows + math.sin(angle) * reach
+        grid = torch.stack([2 * x / width - 1, 2 * y / height - 1], dim=-1)
+        seen = F.grid_sample(probability, grid, padding_mode="border", align_corners=False)
+        result = torch.maximum(result, seen) if outwards else torch.minimum(result, seen)
+    return result
+
+
+def widened(probability: Tensor, width_scale: float) -> Tensor:
+    """With each curve `width_scale` times as wide."""
+    if width_scale == 1:
+        return probability
+    return grown(probability, abs(width_scale - 1) * _radius(probability), width_scale > 1)
