@@ -25,7 +25,7 @@ setup(
         *(f"curvtool.configs.{name}" for name in config_folders),
     ],
     package_dir={"curvtool": "curvtool", "curvtool.configs": "configs"},
-    package_data={"": ["py.typed", "assets/*"]},
+    package_data={"": ["py.typed", "assets/*", "assets/general/*"]},
     install_requires=requirements("runtime"),
     extras_require={name: requirements(name) for name in extras},
     entry_points={"console_scripts": ["curvtool = curvtool.cli.main:main"]},

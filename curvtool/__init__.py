@@ -1,4 +1,4 @@
-"""Segment thin, branching structures from one rough centre-line trace.
+"""Segment thin, branching structures from a few strokes.
 
 Arrays follow one convention everywhere:
 
@@ -14,10 +14,11 @@ from typing import Any
 # Resolved on first use, so that commands that need no torch start without it.
 _PUBLIC = {
     "fit": "curvtool.apis.fit",
+    "first_mask": "curvtool.apis.first_mask",
     "train": "curvtool.apis.train",
     "test": "curvtool.apis.test",
     "table": "curvtool.tables.api",
-    "load": "curvtool.inference.predictor",
+    "load": "curvtool.inference.loading",
     "odos": "curvtool.apis.odos",
     "InputError": "curvtool.errors",
 }

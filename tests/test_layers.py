@@ -15,7 +15,7 @@ LAYERS = [
     "errors registry utils imaging",
     "curves networks features",
     "losses skeletons evaluation morphometry",
-    "inference models",
+    "inference models strokes",
     "backgrounds synthesis datasets",
     "engine pipeline",
     "apis annotate tables",

@@ -11,8 +11,8 @@ from curvtool.utils.cache import SPEEDS, cache_root
 from curvtool.utils.device import default_device
 from curvtool.utils.files import read_json, write_json
 
-# Of a fit's time, what is not training steps: starting, measuring, rendering and labelling.
-OVERHEAD_SECONDS = 20
+# Of a fit's time, what is not training steps: starting, measuring and labelling.
+OVERHEAD_SECONDS = 10
 
 
 def scale_for_minutes(config: dict, minutes: float) -> float:

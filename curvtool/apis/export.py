@@ -9,7 +9,9 @@ import numpy as np
 
 from curvtool.errors import InputError
 from curvtool.imaging.geometry import smooth_noise, zoomed_shape
-from curvtool.inference.predictor import Predictor, load
+from curvtool.inference.general import GeneralPredictor
+from curvtool.inference.loading import load
+from curvtool.inference.predictor import Predictor
 from curvtool.inference.tiling import TILE
 from curvtool.utils.files import PathLike, atomic
 
@@ -42,6 +44,10 @@ def export(
         raise InputError(f"export needs {', '.join(missing)}; {install}")
 
     predictor = load(model, "cpu", float32=True)
+    if isinstance(predictor, GeneralPredictor):
+        raise InputError(
+            f"{model}: chooses its polarity and zoom outside the network; export a fitted model"
+        )
     try:
         data = _serialize(predictor, shape)
         _check(data, predictor, shape)

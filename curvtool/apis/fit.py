@@ -1,77 +1,98 @@
-"""One trace in, a segmenter out: fills in the `yolo_fast` config and runs it."""
+"""Strokes in, a segmenter out: fills in the `fit` config and runs it."""
 
-import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tifffile
 
 from curvtool.apis.budget import scale_for_minutes
+from curvtool.apis.fit_inputs import Given, traced_rows, unlabelled_files
 from curvtool.apis.train import run_plan
 from curvtool.errors import InputError
-from curvtool.imaging.images import read_image, read_pixels, write_image
-from curvtool.imaging.pairing import is_annotation, is_label, list_images, name_some, pair
+from curvtool.imaging.calibration import UNITS
+from curvtool.imaging.planes import read_plane
+from curvtool.imaging.selection import Selection, Stack
 from curvtool.inference import store
-from curvtool.inference.predictor import Predictor, load
+from curvtool.inference.loading import load
+from curvtool.inference.predictor import Predictor
 from curvtool.pipeline.config import PACKAGED, load_config
 from curvtool.pipeline.plan import Plan
-from curvtool.skeletons.formats import TRACE_SUFFIXES
-from curvtool.skeletons.read import read_skeleton
-from curvtool.utils.console import say, warn
 from curvtool.utils.files import PathLike
 
-Input = PathLike | np.ndarray
-CONFIG = PACKAGED / "_base_" / "fit.py"
+CONFIG, REFIT_CONFIG = (PACKAGED / "_base_" / name for name in ("fit.py", "refit.py"))
 # Beside the model's two files: the preview, the config and the logs, which prediction never needs.
 RECORDS = "fit"
-MAX_UNLABELLED = 64
 
 
 def fit(
-    image: Input,
-    skeleton: Input,
-    unlabeled: PathLike | Sequence[Input] | None = None,
+    image: Given,
+    skeleton: Given,
+    unlabeled: Given = None,
     output: PathLike | None = None,
     minutes: float | None = None,
     seed: int = 0,
     width_scale: float = 1.0,
     overwrite: bool = False,
     overrides: Mapping[str, Any] | None = None,
+    *,
+    not_curves: Given = None,
+    complete: bool = False,
+    masks: bool | None = None,
+    start_from: PathLike | None = None,
+    sensitivity: float = 1.0,
+    channel: int | str | None = None,
+    stack: Stack | None = None,
 ) -> Predictor:
-    """Learn from an image and a rough trace of all its curves, or from two folders of them.
+    """Learn to find the curves that are like the traced ones.
+
+    `image`, `skeleton` and `not_curves` are files or arrays, or folders whose files pair by name,
+    or lists with an entry for each image.
 
     Args:
+        skeleton: strokes along the middle of some curves, or of all.
         unlabeled: a folder, or a list of paths or arrays, of more images of the same kind.
         output: the model's folder. Without it the model lives as long as the returned object.
         minutes: about how long to take on this machine, in place of the config's step counts.
         width_scale: makes the masks wider or thinner than `fit` would draw them.
         overwrite: allow an `output` that holds a finished model, which moves to `earlier/` in it.
         overrides: entries of the config, as `--cfg-options`.
+        not_curves: strokes on things to leave out.
+        complete: every curve of the traced images is traced, so all else is background.
+        masks: whether the traces are full masks. By default their widths tell.
+        start_from: a fitted model to go on from, which is faster. Give all the strokes again.
+        sensitivity: above 1 the model finds fainter curves, and below 1 only clearer ones.
     """
-    for name, value in dict(minutes=minutes, width_scale=width_scale).items():
+    numbers = dict(minutes=minutes, width_scale=width_scale, sensitivity=sensitivity)
+    for name, value in numbers.items():
         if value is not None and not 0 < value < np.inf:
             raise InputError(f"{name}={value}: must be above 0")
     scratch = tempfile.TemporaryDirectory(prefix="curvtool-")
     folder = Path(output) if output is not None else Path(scratch.name) / "model"
     check_output(folder, overwrite)
 
-    pairs = _traced_pairs(image, skeleton, Path(scratch.name))
-    others = _unlabelled(unlabeled, pairs, Path(scratch.name))
+    selection = Selection(channel, stack)
+    rows = traced_rows(image, skeleton, not_curves, Path(scratch.name))
+    others = unlabelled_files(unlabeled, rows, selection, Path(scratch.name))
+    size = read_plane(rows[0][0], selection).pixel_size
     entries = {
-        "traces.pairs": [[str(path.resolve()) for path in paths] for paths in pairs],
-        "unlabelled.paths": [str(path.resolve()) for path in others],
-        "seed": seed,
-        "settings.width_scale": width_scale,
+        "traces.images": [[path and str(path.resolve()) for path in row] for row in rows],
+        "traces.masks": masks,
+        "unlabelled.images": [str(path.resolve()) for path in others],
+        "files.channel": selection.channel,
+        "files.stack": stack,
+        "files.pixel_size": str(size) if size and size.unit in UNITS else None,
+        "start_from": start_from and str(Path(start_from).resolve()),
+        **dict(seed=seed, complete=complete, width_scale=width_scale, sensitivity=sensitivity),
         **(overrides or {}),
     }
+    config = REFIT_CONFIG if start_from else CONFIG
     if minutes is not None:
         if "scale" in entries:
             raise InputError("minutes and scale both set the number of steps; give one")
-        entries["scale"] = scale_for_minutes(load_config(CONFIG, entries), minutes)
-    plan = Plan(load_config(CONFIG, entries)).with_targets()
+        entries["scale"] = scale_for_minutes(load_config(config, entries), minutes)
+    plan = Plan(load_config(config, entries)).with_targets()
     plan.refuse_unread(overrides or {})
     run_plan(plan, folder / RECORDS, folder)
 
@@ -93,51 +114,3 @@ def check_output(folder: Path, overwrite: bool) -> None:
         and not (folder / RECORDS / "config.json").exists()
     ):
         raise InputError(f"{folder}: holds other files; choose a new or empty folder for the model")
-
-
-def _as_file(source: Input, path: Path) -> Path:
-    if not isinstance(source, np.ndarray):
-        return Path(source)
-    image = read_image(source)
-    tifffile.imwrite(path, image, photometric="rgb" if image.shape[2] == 3 else "minisblack")
-    return path
-
-
-def _traced_pairs(image: Input, skeleton: Input, scratch: Path) -> list[tuple[Path, Path]]:
-    path = _as_file(image, scratch / "image.tif")
-    if isinstance(skeleton, np.ndarray):
-        height, width = read_image(path).shape[:2]
-        write_image(scratch / "trace.png", read_skeleton(skeleton, (height, width)))
-        skeleton = scratch / "trace.png"
-    trace = Path(skeleton)
-    if not (path.is_dir() or trace.is_dir()):
-        return [(path, trace)]
-    pairing = pair(list_images([path]), list_images([trace], TRACE_SUFFIXES))
-    if pairing.unpaired:
-        warn(f"without a partner, so left out: {name_some(pairing.unpaired)}")
-    return pairing.pairs
-
-
-def _unlabelled(
-    sources: PathLike | Sequence[Input] | None, pairs: list[tuple[Path, Path]], scratch: Path
-) -> list[Path]:
-    if sources is None:
-        return [image for image, _ in pairs]
-    is_image = isinstance(sources, np.ndarray) and (
-        sources.ndim == 2 or sources.shape[2:] in [(1,), (3,), (4,)]
-    )
-    listed: Any = [sources] if is_image or isinstance(sources, str | os.PathLike) else sources
-    paths = list_images(
-        _as_file(source, scratch / f"{index}.tif") for index, source in enumerate(listed)
-    )
-    traces = {trace.resolve() for _, trace in pairs}
-    paths = [path for path in paths if path.resolve() not in traces]
-    if labels := [p for p in paths if is_annotation(p) and is_label(p, read_pixels(p))]:
-        say(f"Not used, since they are masks or traces: {name_some(labels)}")
-    photographs = [path for path in paths if path not in labels]
-    if len(photographs) > MAX_UNLABELLED:
-        say(f"Using {MAX_UNLABELLED} of the {len(photographs)} unlabelled images, evenly spaced")
-        photographs = [
-            photographs[i * len(photographs) // MAX_UNLABELLED] for i in range(MAX_UNLABELLED)
-        ]
-    return photographs or [image for image, _ in pairs]

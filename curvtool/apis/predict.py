@@ -66,7 +66,7 @@ def predict_files(
     folder.check([one.path for one in listing.files], overwrite)
 
     settings = Settings(cut, flips, probabilities, report)
-    options = dict(asdict(settings), **asdict(selection), float32=predictor.float32)
+    options = predictor.options() | asdict(settings) | asdict(selection)
     options |= dict(pixel_size=size and str(size), recursive=recursive)
     run = Run(predictor, settings, size, folder, _new_record(predictor, path, options))
     workers = min(math.gcd(torch.get_num_threads(), MAX_WORKERS), len(names))

@@ -15,7 +15,7 @@ from curvtool.inference import store
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.execute import check_inputs, execute, prepared
 from curvtool.pipeline.plan import Plan
-from curvtool.pipeline.publish import is_segmenter, published
+from curvtool.pipeline.publish import is_segmenter, profile_of, published
 from curvtool.pipeline.stages.training import INTERRUPTED, Train
 from curvtool.utils import cache
 from curvtool.utils.console import duration, say
@@ -66,7 +66,7 @@ def run_plan(plan: Plan, work_dir: Path, model_dir: Path, resume: bool = True) -
             state = so_far if partial else "the finished model"
             raise KeyboardInterrupt(f"interrupted; {model_dir} holds {state}") from None
         if is_main_process():
-            _publish(final, config, model_dir, partial=False)
+            _publish(final, config, model_dir, partial=False, **profile_of(plan))
     wait_for_all()
     say(
         f"Done in {duration(time.monotonic() - started)}. "
@@ -94,7 +94,7 @@ def _fingerprint(model: Path, settings: dict) -> str:
     return hashlib.sha256(ascii(content).encode()).hexdigest()[:8]
 
 
-def _publish(source: Path, config: dict, model_dir: Path, partial: bool) -> None:
+def _publish(source: Path, config: dict, model_dir: Path, partial: bool, **facts: Any) -> None:
     """Copy a model out of the cache. Another, finished model that is in the way moves aside."""
     settings = published(source, config)
     with cache.lock("publishing"):  # Or two runs could each write one of its two files.
@@ -106,4 +106,4 @@ def _publish(source: Path, config: dict, model_dir: Path, partial: bool) -> None
                 aside = model_dir / "earlier" / earlier
                 store.copy_model(model_dir, aside)
                 say(f"The earlier model is now in {aside}")
-        store.copy_model(source, model_dir, model=settings, partial=partial)
+        store.copy_model(source, model_dir, model=settings, partial=partial, **facts)

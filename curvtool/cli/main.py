@@ -17,6 +17,7 @@ COMMANDS = (
     "annotate",
     "fit",
     "predict",
+    "adjust",
     "evaluate",
     "measure",
     "export",
@@ -31,7 +32,7 @@ COMMANDS = (
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="curvtool",
-        description="Segment vessels, nerves and cracks from one rough centre-line trace.",
+        description="Segment vessels, nerves and cracks from a few strokes.",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name in COMMANDS:

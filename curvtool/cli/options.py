@@ -77,3 +77,19 @@ def import_plugins(args: argparse.Namespace) -> None:
             import_module(name)
         except ImportError as error:
             raise InputError(f"--plugin {name}: {error}; is its folder on PYTHONPATH?") from error
+
+
+def add_adjustments(parser: argparse.ArgumentParser, default: float | None = None) -> None:
+    usual = "1" if default else "the model's"
+    for name, meaning in (
+        ("--width-scale", "make masks X times as wide"),
+        ("--sensitivity", "above 1 finds fainter curves, below 1 only clearer ones"),
+    ):
+        text = f"{meaning} (default: {usual})"
+        parser.add_argument(name, type=positive, default=default, metavar="X", help=text)
+
+
+def adjust(predictor: Any, args: argparse.Namespace) -> None:
+    for name in ("width_scale", "sensitivity"):
+        if getattr(args, name) is not None:
+            setattr(predictor, name, getattr(args, name))

@@ -5,11 +5,12 @@ import sys
 from pathlib import Path
 
 from curvtool.cli import options
+from curvtool.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", help="a model folder")
+    add("model", help='a model folder, or "general" for the model that needs no strokes')
     add("inputs", nargs="+", metavar="INPUT", help="images, or folders of them")
     add(
         "-o",
@@ -26,6 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--probabilities", action="store_true", help="also write probabilities/, from 0 to 255")
     add("--threshold", type=float, metavar="P", help="lower finds more (default: the model's)")
+    options.add_adjustments(parser)
+    add("--polarity", choices=["bright", "dark"], help="of the curves, for the general model")
+    add(
+        "--zoom",
+        type=options.positive,
+        metavar="X",
+        help="for the general model; 0.5 halves images",
+    )
     add("--flips", action="store_true", help="average over mirror images; four times as slow")
     add("--float32", action="store_true", help="never use bfloat16, as an exported model does")
     add(
@@ -41,11 +50,19 @@ def run(args: argparse.Namespace) -> int:
     from curvtool.apis.predict import predict_files
     from curvtool.apis.record import REPORT
     from curvtool.imaging.pairing import name_some
-    from curvtool.inference.predictor import load
+    from curvtool.inference.general import GeneralPredictor
+    from curvtool.inference.loading import load
     from curvtool.utils.console import say, warn
 
     options.import_plugins(args)
     predictor = load(args.model, float32=args.float32)
+    options.adjust(predictor, args)
+    if isinstance(predictor, GeneralPredictor):
+        predictor.polarity, predictor.zoom = args.polarity, args.zoom
+    elif args.polarity or args.zoom:
+        raise InputError(
+            f"{args.model}: has its own polarity and zoom; those options are for general"
+        )
     if predictor.partial:
         warn(f"{args.model} is partial: its training was interrupted")
     outcome = predict_files(

@@ -1,6 +1,17 @@
 """Layouts of published data sets, sources of whole samples, and training patches."""
 
-from . import drawn, holes, layouts, patches, sources, surface, synthetic, traces, transforms
+from . import (
+    drawn,
+    holes,
+    layouts,
+    patches,
+    sources,
+    strokes,
+    surface,
+    synthetic,
+    traces,
+    transforms,
+)
 
 __all__ = [
     "drawn",
@@ -8,6 +19,7 @@ __all__ = [
     "layouts",
     "patches",
     "sources",
+    "strokes",
     "surface",
     "synthetic",
     "traces",

@@ -143,12 +143,12 @@ class UnlabelledImages(ImageFiles):
 
 @DATASETS.register_module()
 class Bank(Source):
-    """The samples that a stage wrote to its folder with `Bank.write`."""
+    """The samples that a stage wrote to its folder, or its subfolder `part`, with `Bank.write`."""
 
-    def __init__(self, folder: str | Path) -> None:
+    def __init__(self, folder: str | Path, part: str = "") -> None:
         if not Path(folder).is_dir():
             raise InputError(f"{folder}: no such folder")
-        self.paths = sorted(Path(folder).glob("[!.]*.npz"))
+        self.paths = sorted(Path(folder, part).glob("[!.]*.npz"))
 
     @staticmethod
     def write(folder: Path, index: int, sample: Sample) -> None:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 
-from curvtool.imaging.geometry import dilate, random_corner
+from curvtool.imaging.geometry import dilate, random_corner, window
 from curvtool.registry import TRANSFORMS
 from curvtool.skeletons.simulate import noisy_skeleton
 
@@ -34,7 +34,8 @@ class RandomPatch(BaseTransform):
         flip: mirror, and turn by quarter turns.
         rotate: the probability of a turn by any angle.
         zoom: the range of magnification of such a turned patch.
-        focus: the probability that a patch is placed on a curve of the sample's `label`.
+        focus: the probability that a patch is placed on one of the sample's `marks`, which are
+            points, or else on a curve of its `label`.
     """
 
     def __init__(
@@ -71,6 +72,9 @@ class RandomPatch(BaseTransform):
     def _corner(self, sample: dict) -> list[int]:
         size, rng = sample["size"], sample["rng"]
         is_focused = self.focus and "label" in sample and rng.random() < self.focus
+        if is_focused and len(sample.get("marks", ())):
+            centre = rng.choice(sample["marks"]) + rng.integers(-size // 3, size // 3 + 1, 2)
+            return [part.start for part in window(sample["image"].shape, centre, size)]
         for _ in range(FOCUS_TRIES):
             corner = random_corner(sample["image"].shape, (size, size), rng)
             if not is_focused:

@@ -100,3 +100,13 @@ def random_window(
     size = [min(length, side or length) for length in shape[:2]]
     top, left = random_corner(shape, size, rng)
     return slice(top, top + size[0]), slice(left, left + size[1])
+
+
+def window(shape: tuple[int, ...], centre: Sequence[float], side: float) -> tuple[slice, slice]:
+    """At most `side` pixels around a point, moved to lie inside the image."""
+    sizes = [min(round(side), length) for length in shape[:2]]
+    top, left = (
+        int(np.clip(at - size / 2, 0, length - size))
+        for at, size, length in zip(centre, sizes, shape, strict=False)
+    )
+    return slice(top, top + sizes[0]), slice(left, left + sizes[1])

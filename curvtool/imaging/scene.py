@@ -83,10 +83,14 @@ class Scene:
         """At the file's size: the pixels of `image` that are made up, padding among them."""
         return self.placed(self.void, True)
 
+    def cropped_image(self, stretched: bool = True) -> np.ndarray:
+        """At the scene's size, from 0 to 1."""
+        image = to_float(self.pixels, value_range(self.pixels, stretched))
+        return np.clip(image, 0, 1, out=image)
+
     def image(self, stretched: bool = False) -> np.ndarray:
         """At the file's size, from 0 to 1, with the padding filled like any other void."""
-        image = to_float(self.pixels, value_range(self.pixels, stretched))
-        image = self.placed(np.clip(image, 0, 1, out=image))
+        image = self.placed(self.cropped_image(stretched))
         if self.void.shape != self.shape:
             padding = self.placed(np.zeros_like(self.void), True)
             mend(image, padding, padding)

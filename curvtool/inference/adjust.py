@@ -2,9 +2,12 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+from curvtool.inference.tiling import TILE, tiles
 
 # A curve's width is averaged over about this many pixels around it, which is above any radius.
 WINDOW = 17
@@ -57,3 +60,12 @@ def widened(probability: Tensor, width_scale: float) -> Tensor:
     if width_scale == 1:
         return probability
     return grown(probability, abs(width_scale - 1) * _radius(probability), width_scale > 1)
+
+
+def adjusted(probability: np.ndarray, width_scale: float, sensitivity: float = 1.0) -> np.ndarray:
+    """Both settings, on an H x W array of any size."""
+    result = np.empty_like(probability)
+    for window, part, inner in tiles(probability.shape, TILE, 2 * WINDOW, shrink=True):
+        tile = torch.from_numpy(np.ascontiguousarray(probability[window]))[None, None]
+        result[part] = widened(sensitized(tile, sensitivity), width_scale)[0, 0][inner].numpy()
+    return result

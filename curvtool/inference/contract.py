@@ -19,10 +19,15 @@ class Predictable(BaseModel):
     channels: int
     zoom: float
     threshold: float
+    width_scale: float
+    sensitivity: float
     flips: bool
     size_multiple: int
     network: Any
     preprocessor: Any
+
+    def prediction_settings(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in ("threshold", "width_scale", "sensitivity")}
 
     def read(self, source: Source) -> np.ndarray:
         """As `read_pixels`, whose limit on size must also hold after the zoom."""

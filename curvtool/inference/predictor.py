@@ -1,7 +1,9 @@
 """A trained segmenter, ready to use."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,15 +13,15 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from curvtool.errors import InputError
 from curvtool.imaging.calibration import PixelSize
-from curvtool.imaging.geometry import Zoom
+from curvtool.imaging.geometry import Zoom, resize, zoomed_shape
 from curvtool.imaging.planes import Source, read_plane
 from curvtool.imaging.scene import Scene
 from curvtool.imaging.selection import Selection, Stack
 from curvtool.inference import store
+from curvtool.inference.adjust import adjusted
 from curvtool.inference.contract import Predictable
 from curvtool.inference.profile import SAME
 from curvtool.inference.tiling import scene_probability
-from curvtool.utils.device import default_device
 from curvtool.utils.files import PathLike
 
 
@@ -39,12 +41,38 @@ class Segmentation:
     notes: tuple[str, ...] = ()
 
 
+class _Setting:
+    """A number of the model's that can be changed without training."""
+
+    def __init__(self, below: float = math.inf) -> None:
+        self.below = below
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, predictor: Any, owner: type) -> float:
+        return getattr(predictor.model, self.name) if predictor else self  # type: ignore[return-value]
+
+    def __set__(self, predictor: Any, value: float) -> None:
+        if not 0 < value < self.below:
+            limit = f" and below {self.below:g}" * math.isfinite(self.below)
+            raise InputError(f"{self.name}={value}: must be above 0{limit}")
+        setattr(predictor.model, self.name, float(value))
+
+
 class Predictor:
     """Takes paths, or arrays of height x width (x channels, RGB) in any numeric type.
 
     `channel` and `stack` choose one plane of a file that holds several, as `--channel` and
     `--stack` do. An image whose pixel size differs from the traced image's is rescaled to that.
     """
+
+    #: The probability above which a pixel is foreground.
+    threshold = _Setting(below=1)
+    #: How many times as wide as fitted the masks are.
+    width_scale = _Setting()
+    #: Above 1 the model finds fainter curves, and below 1 only clearer ones. Widths stay.
+    sensitivity = _Setting()
 
     def __init__(self, folder: Path, device: torch.device, float32: bool = False) -> None:
         self.folder, self.float32 = folder, float32
@@ -62,10 +90,6 @@ class Predictor:
         """Whether training was interrupted before its last step."""
         return bool(self.description.get("partial"))
 
-    @property
-    def threshold(self) -> float:
-        return self.model.threshold
-
     def segment(
         self,
         pixels: Source,
@@ -79,10 +103,10 @@ class Predictor:
 
         `pixel_size` takes the place of the file's own.
         """
-        scene, size, zoom = self._read(pixels, Selection(channel, stack), pixel_size)
-        probability = self._probability(scene, flips, zoom)
+        scene, size = self._read(pixels, Selection(channel, stack), pixel_size)
+        probability, notes = self._probability(scene, flips, size, None)
         view = scene.view()
-        flags, notes = self.profile.flags(scene.pixels, view, size), []
+        flags = self.profile.flags(scene.pixels, view, size)
         if self.profile.rescaling(size) != SAME:
             notes.append(f"rescaled from {size} to {self.profile.pixel_size} a pixel")
         if left_out := int(np.count_nonzero(scene.void)):
@@ -103,8 +127,8 @@ class Predictor:
 
         `zoom` takes the place of the model's own, and of any rescaling.
         """
-        scene, _, zoom = self._read(image, Selection(channel, stack), zoom=zoom)
-        return self._probability(scene, flips, zoom)
+        scene, size = self._read(image, Selection(channel, stack), zoom=zoom)
+        return self._probability(scene, flips, size, zoom)[0]
 
     def predict(
         self,
@@ -128,21 +152,42 @@ class Predictor:
         selection: Selection,
         size: PixelSize | None = None,
         zoom: Zoom | None = None,
-    ) -> tuple[Scene, PixelSize | None, Zoom]:
+    ) -> tuple[Scene, PixelSize | None]:
         plane = read_plane(source, selection)
         size = size or plane.pixel_size
-        zoom = zoom or self.zoom_for(size)
-        self.model.check_zoomed(source, plane.pixels.shape, zoom)
-        return self.model.scene(plane.pixels), size, zoom
+        self.model.check_zoomed(source, plane.pixels.shape, zoom or self.zoom_for(size))
+        return self.model.scene(plane.pixels), size
 
-    def _probability(self, scene: Scene, flips: bool, zoom: Zoom) -> np.ndarray:
-        return scene_probability(self.model, scene, zoom, flips, float32=self.float32)
+    def _probability(
+        self, scene: Scene, flips: bool, size: PixelSize | None, zoom: Zoom | None
+    ) -> tuple[np.ndarray, list[str]]:
+        """With notes on what was chosen for this image."""
+        zoom = zoom or self.zoom_for(size)
+        return scene_probability(self.model, scene, zoom, flips, float32=self.float32), []
+
+    def adjusted(
+        self, probability: np.ndarray, width_scale: float, sensitivity: float
+    ) -> np.ndarray:
+        """What these two settings make of a probability that was predicted with both at 1."""
+        if (width_scale, sensitivity) == (1, 1):
+            return probability
+        small = resize(probability, zoomed_shape(probability.shape, self.model.zoom))
+        return resize(adjusted(small, width_scale, sensitivity), probability.shape)
+
+    def options(self) -> dict[str, Any]:
+        """What a user may have set, for the record of a run."""
+        return dict(self.model.prediction_settings(), float32=self.float32)
+
+    def settings(self) -> dict[str, Any]:
+        """The `model` entry of `model.json`, with the threshold, width and sensitivity as now."""
+        return self.description["model"] | self.model.prediction_settings()
 
     def save(self, folder: PathLike) -> None:
+        """Write the model, with its present settings, to a folder that holds none."""
         target = Path(folder)
         if (target / store.DESCRIPTION).exists():
             raise InputError(f"{target}: already holds a model")
-        store.copy_model(self.folder, target)
+        store.copy_model(self.folder, target, model=self.settings())
 
 
 def _fold_batch_norms(model: nn.Module) -> None:
@@ -154,11 +199,3 @@ def _fold_batch_norms(model: nn.Module) -> None:
         ):
             block.conv = fuse_conv_bn_eval(block.conv, block.norm)
             block.with_norm = False
-
-
-def load(path: PathLike, device: str | None = None, float32: bool = False) -> Predictor:
-    """Open a model folder, on a GPU if there is one.
-
-    The network runs in bfloat16 where the processor has it, unless `float32` is set.
-    """
-    return Predictor(Path(path), torch.device(device) if device else default_device(), float32)

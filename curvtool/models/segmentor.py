@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from curvtool.errors import InputError
+from curvtool.inference.adjust import sensitized, widened
 from curvtool.inference.contract import Predictable
 from curvtool.inference.tiling import mean_probability, predict_probability
 from curvtool.registry import MODELS
@@ -22,6 +23,8 @@ class Segmentor(Predictable):
         zoom: images are resized by this factor before prediction. Training data must already be.
         threshold: the probability above which a pixel is foreground.
         flips: whether prediction always averages over four mirror images of the padded input.
+        width_scale: how many times as wide as the network's the predicted curves are.
+        sensitivity: a factor on each predicted curve's odds, which leaves its width alone.
         loss: one loss or a list, which is summed. A deeply supervised network's outputs all count.
         source_weights: a weight for each source of the batch, whose losses are then computed apart
             (equation 11 of YoloCurvSeg). By default the batch has one loss.
@@ -43,12 +46,19 @@ class Segmentor(Predictable):
         threshold: float = 0.5,
         data_preprocessor: dict | None = None,
         flips: bool = False,
+        width_scale: float = 1.0,
+        sensitivity: float = 1.0,
     ) -> None:
         super().__init__(data_preprocessor and MODELS.build(data_preprocessor))
         if not 0 < zoom <= 8 or channels not in (1, 3):
             raise InputError(f"zoom={zoom}, channels={channels}: need above 0 and to 8; 1 or 3")
         if not isinstance(flips, bool):
             raise InputError(f"flips={flips!r}: must be true or false, without quotes")
+        if not (0 < width_scale < math.inf and 0 < sensitivity < math.inf):
+            raise InputError(
+                f"width_scale={width_scale}, sensitivity={sensitivity}: must be above 0"
+            )
+        self.width_scale, self.sensitivity = width_scale, sensitivity
         preprocessor = preprocessor or dict(type="Standardize")
         self.preprocessor = MODELS.build(preprocessor, default_args=dict(in_channels=channels))
         features = dict(in_channels=self.preprocessor.out_channels + self.extra_channels)
@@ -64,7 +74,8 @@ class Segmentor(Predictable):
     def portable_config(self) -> dict:
         """The constructor's arguments that prediction needs."""
         mirrored = dict(flips=True) if self.flips else {}
-        return dict(self._portable, zoom=self.zoom, threshold=self.threshold, **mirrored)
+        changed = {name: value for name, value in self.prediction_settings().items() if value != 1}
+        return dict(self._portable, zoom=self.zoom, threshold=self.threshold, **mirrored) | changed
 
     def init_weights(self) -> None:
         # Not BaseModule's, which would initialise pretrained children afresh.
@@ -104,7 +115,7 @@ class Segmentor(Predictable):
     ) -> Tensor | dict[str, Tensor]:
         outputs = self.all_logits(image)
         if mode != "loss":
-            return outputs[-1]
+            return self._adjusted(outputs[-1])
         weight = torch.ones_like(outputs[-1]) if weight is None else weight
         groups = [(1.0, weight)]
         if self.source_weights is not None and source is not None:
@@ -120,6 +131,13 @@ class Segmentor(Predictable):
                 for logits in outputs
             ]
         return dict(loss_seg=torch.stack(terms).sum() / len(outputs))
+
+    def _adjusted(self, logits: Tensor) -> Tensor:
+        if self.training or self.width_scale == self.sensitivity == 1:
+            return logits
+        with torch.autocast(logits.device.type, enabled=False):
+            probability = sensitized(logits.sigmoid(), self.sensitivity)
+            return widened(probability, self.width_scale).logit(1e-6)
 
     def test_step(self, data: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         """Each whole-image sample, with its `probability` and `prediction` added."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
@@ -12,6 +11,7 @@ from torch.nn import functional as F
 from curvtool.networks.base import Network
 from curvtool.networks.blocks import Residual
 from curvtool.registry import MODELS
+from curvtool.utils.shipped import general_folder
 
 FOLD = 2
 # The planes of `Relief` that every model has. Those after them differ from model to model.
@@ -32,7 +32,7 @@ class CurveNet(Network):
 
     Args:
         blocks: the number of residual convolutions at each level, on the way down.
-        pretrained: the folder of a model with this network, to start training from.
+        pretrained: "general", or the folder of another model with this network, to start training from.
     """
 
     def __init__(
@@ -59,7 +59,7 @@ class CurveNet(Network):
     def load_pretrained(self) -> None:
         if self.pretrained is None:
             return
-        saved = load_file(Path(self.pretrained) / "weights.safetensors")
+        saved = load_file(general_folder(self.pretrained) / "weights.safetensors")
         state = {key.removeprefix("network."): value for key, value in saved.items()}
         stem, shared = torch.zeros_like(self.state_dict()["stem.0.weight"]), SHARED_PLANES * FOLD**2
         stem[:, :shared] = state["stem.0.weight"][:, :shared]

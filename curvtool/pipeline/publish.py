@@ -7,9 +7,14 @@ from curvtool.errors import InputError
 from curvtool.inference import store
 from curvtool.inference.contract import Predictable
 from curvtool.registry import MODELS
+from curvtool.utils.files import read_json
 
 #: Arguments of a `Predictable` that are in no training stage's key, with the types that they take.
-AT_PREDICTION: dict[str, Any] = dict(threshold=int | float, flips=bool)
+AT_PREDICTION: dict[str, Any] = dict(
+    threshold=int | float, width_scale=int | float, sensitivity=int | float, flips=bool
+)
+#: The file in which a config's stage `profile` describes the images that the model learned from.
+PROFILE = "profile.json"
 
 
 def is_segmenter(config: dict) -> bool:
@@ -30,3 +35,9 @@ def prediction_settings(config: dict) -> dict[str, Any]:
 def published(source: Path, config: dict) -> dict:
     """The `model` entry of a trained model's description, as its users get it."""
     return store.read_description(source)["model"] | prediction_settings(config)
+
+
+def profile_of(plan: Any) -> dict[str, Any]:
+    """The description's `profile`, if the run made one."""
+    step = plan.steps.get("profile")
+    return dict(profile=read_json(step.folder / PROFILE)) if step else {}

@@ -40,16 +40,30 @@ def read_strokes(
 
     That area is empty unless the picture has RootPainter's colours: red on curves, green beside.
     """
+    ink, crisp, not_curves = read_ink(source, shape)
+    lines = centre_lines(source_name(source), ink, crisp)
+    return lines, not_curves & ~lines
+
+
+def read_ink(
+    source: PathLike | np.ndarray, shape: tuple[int, int]
+) -> tuple[np.ndarray, bool, np.ndarray]:
+    """All that was drawn, whether its edges are crisp, and RootPainter's green strokes."""
     name = source_name(source)
     if not isinstance(source, np.ndarray) and Path(source).suffix.lower() in VECTOR_SUFFIXES:
-        ink = draw_vector_trace(Path(source), shape)
-        return _centre_lines(name, ink, crisp=True), np.zeros(shape, bool)
+        return draw_vector_trace(Path(source), shape), True, np.zeros(shape, bool)
     pixels, alpha = split_alpha(source)
     if pixels.shape[:2] != tuple(shape):
         raise InputError(f"{name}: is {size_text(pixels)}, but its image is {shape[1]}x{shape[0]}")
     pixels, alpha, not_curves = _lift_green(name, without_no_data(pixels), alpha)
-    lines = _centre_lines(name, *_find_ink(name, pixels, alpha))
-    return lines, not_curves & ~lines
+    return *_find_ink(name, pixels, alpha), not_curves
+
+
+def is_full_mask(ink: np.ndarray, lines: np.ndarray) -> bool:
+    """Whether the ink's width varies as that of real curves does. A pen's does not."""
+    radii = cv2.distanceTransform(np.pad(ink, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1][lines]
+    thin, thick = np.percentile(radii, [15, 85])
+    return bool(thick - thin > 0.9 and thick > 1.6 * thin)
 
 
 def _lift_green(
@@ -82,7 +96,7 @@ def _lift_green(
     return np.where(lifted[..., None], commonest(pixels[ground][None]), pixels), alpha, green
 
 
-def _centre_lines(name: str, ink: np.ndarray, crisp: bool) -> np.ndarray:
+def centre_lines(name: str, ink: np.ndarray, crisp: bool) -> np.ndarray:
     if not ink.any():
         raise InputError(f"{name}: is empty; it holds no traced line")
     radius = cv2.distanceTransform(np.pad(ink, 1).view(np.uint8), cv2.DIST_L2, 3).max()

@@ -56,7 +56,7 @@ class SnappedTrace:
         return cls(Curves.from_arrays(arrays), **{name: arrays[name] for name in names})
 
 
-def _normals(points: np.ndarray, reach: float) -> np.ndarray:
+def normals_of(points: np.ndarray, reach: float) -> np.ndarray:
     """Unit vectors across the line, from the spread of the points within `reach`."""
     first, second = cKDTree(points).query_pairs(reach, output_type="ndarray").T
     doubled = ((points[second] - points[first]) @ np.array([1j, 1])) ** 2
@@ -69,7 +69,7 @@ def _normals(points: np.ndarray, reach: float) -> np.ndarray:
 def _overall(image: np.ndarray, points: np.ndarray) -> tuple[bool, np.ndarray, np.ndarray, float]:
     """Polarity, colour, channel weights and rough radius, where the trace stands out most."""
     scales = 2 ** np.arange(0, np.log2(max(min(image.shape[:2]) / 40, 2)) + 0.1, 0.5)
-    normals, logs = _normals(points, 5), np.log(image + LOG_FLOOR)
+    normals, logs = normals_of(points, 5), np.log(image + LOG_FLOOR)
     ridges = []
     for scale in scales:
         smooth, at = blur(logs, scale / 2), np.array([-2.0, 0, 2]) * scale
@@ -136,7 +136,7 @@ def snap_trace(image: np.ndarray, skeleton: np.ndarray) -> SnappedTrace:
     at = np.linspace(-16 * unit, 16 * unit, 97)
     image_blur = 0.72 * unit
     for shift, reach in ((3.0, 2.5), (1.5, 3.0), (0.75, 4.0)):
-        normals = _normals(points, 4 * unit)
+        normals = normals_of(points, 4 * unit)
         sections = pooled(sections_of(signal, points, normals, at), points, normals, reach * unit)
         offset, radius, contrast = match_bars(sections, at, radii, shift * unit, image_blur, _bar)
         points = points + normals * offset[:, None]

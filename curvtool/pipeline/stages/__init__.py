@@ -1,5 +1,5 @@
 """The stages that curvtool ships."""
 
-from . import banks, feedback, labels, traces, training, translator
+from . import banks, examples, feedback, labels, strokes, traces, training, translator
 
-__all__ = ["banks", "feedback", "labels", "traces", "training", "translator"]
+__all__ = ["banks", "examples", "feedback", "labels", "strokes", "traces", "training", "translator"]

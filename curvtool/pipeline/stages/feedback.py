@@ -62,12 +62,16 @@ class TraceAgreement(Stage):
     """How much of the trace the model finds, and how much of what it finds was traced.
 
     `config` is the model's, from which it takes the settings that it is published with.
+    Unless the trace is `complete`, finding more than was traced is no fault.
     """
 
     PICTURE, FIGURES = "traced_overlay.png", "agreement.json"
     TOLERANCE, POOR = 3, 0.6
 
-    def __init__(self, model: str, skeletons: str, config: dict | None = None) -> None:
+    def __init__(
+        self, model: str, skeletons: str, config: dict | None = None, complete: bool = True
+    ) -> None:
+        self.complete = complete
         self.model, self.skeletons, self.config = Path(model), skeletons, config or {}
 
     def build(self, job: Job) -> None:
@@ -98,5 +102,7 @@ class TraceAgreement(Stage):
         )
         if shares["found"] == 0:
             warn("the model predicts nothing along the trace; train for longer, or check the trace")
-        elif min(shares.values()) < self.POOR:
+        elif shares["found"] < self.POOR:
+            warn("the model agrees poorly with the trace; check that it lies on the curves")
+        elif self.complete and shares["traced"] < self.POOR:
             warn("the model agrees poorly with the trace; check that every curve is traced")

@@ -11,7 +11,8 @@ from skimage.segmentation import clear_border
 
 from curvtool.datasets.sources import Bank
 from curvtool.imaging.geometry import dilate, field_of_view, random_window
-from curvtool.inference.predictor import Predictor, load
+from curvtool.inference.loading import load
+from curvtool.inference.predictor import Predictor
 from curvtool.inference.store import load_model
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import DATASETS, STAGES

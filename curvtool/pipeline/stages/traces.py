@@ -1,6 +1,5 @@
 """The stages that read a trace, snap it to its curves, and measure along it."""
 
-import shutil
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,12 +10,11 @@ from curvtool.curves.measurements import Measurements
 from curvtool.datasets.sources import Bank
 from curvtool.imaging.geometry import field_of_view
 from curvtool.imaging.images import to_channels
-from curvtool.pipeline.stage import MEASURED, Job, Stage
+from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import DATASETS, STAGES
 from curvtool.skeletons.pooling import measure, snap_once, snapped_file
-from curvtool.skeletons.settings import read_settings
+from curvtool.skeletons.snap import snap_trace
 from curvtool.utils.console import say
-from curvtool.utils.files import write_json
 
 
 @STAGES.register_module()
@@ -37,10 +35,10 @@ class Skeletons(Stage):
 
 @STAGES.register_module()
 class Snap(Stage):
-    """Each trace, snapped, for `snap_once` to find. Those that `earlier` holds are only copied."""
+    """Each trace, snapped, for `snap_once` to find."""
 
-    def __init__(self, traces: dict, earlier: str | None = None) -> None:
-        self.traces, self.earlier = traces, earlier
+    def __init__(self, traces: dict) -> None:
+        self.traces = traces
 
     def build(self, job: Job) -> None:
         traces = DATASETS.build(self.traces)
@@ -48,37 +46,7 @@ class Snap(Stage):
             sample = traces[index]
             # As a bank rounds it, so that the result is the same from a file and from a bank.
             pair = sample["image"].astype(np.float16).astype(np.float32), sample["skeleton"]
-            snap_once(*pair, self.earlier).save(snapped_file(job.folder, *pair))
-
-
-@STAGES.register_module()
-class TraceSettings(Stage):
-    """The settings that traces at full size suggest. `width_scale` multiplies the two widths."""
-
-    measures: ClassVar = dict(
-        channels=3,
-        polarity="dark",
-        zoom=1.0,
-        label_width=1.0,
-        brush=0.0,
-        wear=0.0,
-        faintest=0.8,
-        threshold=0.5,
-    )
-
-    def __init__(self, traces: dict, snapped: str, width_scale: float = 1.0) -> None:
-        self.traces, self.snapped, self.width_scale = traces, snapped, width_scale
-
-    def build(self, job: Job) -> None:
-        if is_main_process():
-            traces = [
-                (sample["name"], snap_once(sample["image"], sample["skeleton"], self.snapped))
-                for sample in DATASETS.build(self.traces)
-            ]
-            write_json(job.folder / MEASURED, read_settings(traces, self.width_scale))
-
-    def show(self, folder: Path, work_dir: Path) -> None:
-        shutil.copyfile(folder / MEASURED, work_dir / MEASURED)
+            snap_trace(*pair).save(snapped_file(job.folder, *pair))
 
 
 @STAGES.register_module()

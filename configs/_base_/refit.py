@@ -1,0 +1,6 @@
+# What `curvtool fit --start-from MODEL` runs: one short round, taught by that model.
+_base_ = ["./fit.py"]
+init_from = "@start_from"
+labels = dict(held_out=None, flips=False)
+train_dataloader = dict(dataset=dict(shares=[3, 1]))
+train_cfg = dict(max_iters=80)

@@ -1,0 +1,44 @@
+"""What the general model makes of the strokes, before any training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvtool.inference.contract import Predictable
+from curvtool.inference.survey import drawn_width
+from curvtool.strokes.coverage import traced_whole
+from curvtool.strokes.example import Example
+from curvtool.strokes.labels import Teacher
+from curvtool.strokes.likeness import Likeness, learn_likeness
+from curvtool.strokes.look import Look
+
+
+@dataclass(frozen=True)
+class Start:
+    """For each example: the curves `drawn` under its strokes, all those `found` that are like them,
+    and the region that is traced `whole`. The rule keeps the share `recall` of the strokes."""
+
+    teacher: Teacher
+    rule: Likeness
+    recall: float
+    drawn: list[np.ndarray]
+    found: list[np.ndarray]
+    whole: list[np.ndarray]
+
+
+def start(
+    general: Predictable, look: Look, examples: Sequence[Example], complete: bool, flips: bool
+) -> Start:
+    """The examples are at the look's zoom. `complete` states that each trace is whole."""
+    teacher = Teacher(general, look, drawn_width(look.zoom), flips=flips)
+    teacher = teacher.with_widths_of([example for example in examples if example.mask.size])
+    candidates = [teacher.candidates(example) for example in examples]
+    traced = [(one, example.skeleton) for one, example in zip(candidates, examples, strict=True)]
+    rule, recall = learn_likeness(traced, Likeness())
+    found = [one.like(rule) for one in candidates]
+    whole = [
+        np.ones_like(strokes) if complete and strokes.any() else traced_whole(one > 0.5, strokes)
+        for one, (_, strokes) in zip(found, traced, strict=True)
+    ]
+    return Start(teacher, rule, recall, [teacher.drawn(one) for one in examples], found, whole)
