@@ -14,6 +14,8 @@ STRAY = 0.01
 DEPTH, BUSY = 32, 0.25
 # A step is sharp if this much of it, taken over three pixels, happens in the first.
 SHARP = 0.7
+# Fewer flat lines than this, beside nearly flat ones, are part of a dim frame.
+CHANCE_LINES = 8
 CHUNK = 128
 
 
@@ -94,9 +96,10 @@ def _padding(lines: np.ndarray, void: np.ndarray, flat: np.ndarray, values: np.n
     # A disc on a plain frame begins with a short line.
     if extent < DEPTH or not is_busy or _extent(content[:1]) < 0.8 * extent:
         return 0
-    if content[0].mean() < BUSY:  # A dim frame's lines may be nearly flat by chance.
-        while count and (_differs(lines[count - 1], values[0]) & ~void[count - 1]).any():
-            count -= 1
+    if content[0].mean() < BUSY:  # Only exactly flat lines are surely no part of a dim frame.
+        strays = (_differs(lines[i], values[0]) & ~void[i] for i in range(count))
+        count = next((i for i, line in enumerate(strays) if line.any()), count)
+        return count if count >= CHANCE_LINES else 0
     seams = _seams(lines, flat, values) if count == 1 else []
     return 0 if any((values[i] == values[0]).all() for i in seams) else count
 

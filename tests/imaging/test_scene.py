@@ -119,6 +119,13 @@ def test_nested_padding_of_two_values_with_hot_pixels_in_it_is_cropped():
     assert np.array_equal(Scene.of(pixels).pixels, PIXELS)
 
 
+def test_the_first_lines_of_a_dim_frame_are_no_padding_though_they_are_flat():
+    pixels = PIXELS.copy()
+    pixels[:4], pixels[2:4, ::20] = 0, 1
+    assert Scene.of(pixels).pixels.shape == pixels.shape
+    assert len(Scene.of(padded(pixels, 0).pixels).pixels) == len(pixels) - 2
+
+
 def test_black_padding_around_a_black_frame_leaves_the_same_picture():
     framed = REAL["a disc in a black frame"]
     more = padded(framed, 0, ((3, 40), (17, 0))).pixels
