@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from curvtool.imaging.levels import typical_range
+
 Box = tuple[slice, slice]
 
 PROBES = 9
@@ -16,6 +18,8 @@ DEPTH, BUSY = 32, 0.25
 SHARP = 0.7
 # Fewer flat lines than this, beside nearly flat ones, are part of a dim frame.
 CHANCE_LINES = 8
+# A step below this share of the scene's range may be noise.
+FAINT = 0.1
 CHUNK = 128
 
 
@@ -50,12 +54,16 @@ def _seams(lines: np.ndarray, flat: np.ndarray, values: np.ndarray) -> list[int]
         before, own, after = (_differs(lines[some + step], values[some]) for step in (-1, 0, 1))
         across = before & after
         cuts = (across & ~own).sum(axis=1) >= np.maximum(2, 0.9 * across.sum(axis=1))
+        span = np.ptp(typical_range(lines)) if cuts.any() else 0
         for index, where in zip(some[cuts], across[cuts], strict=True):
             beside = np.clip(index + np.array([-1, 1, -3, 3]), 0, len(lines) - 1)
             steps = np.abs(lines[beside][:, where].astype(float) - values[index]).max(axis=2)
             # A drawn line has a plain ground on both sides, and a real one has soft flanks.
             is_even = where.mean() > 0.5 and (steps[0] == np.median(steps[0])).mean() > 0.8
-            if not is_even and np.median(steps[:2]) >= SHARP * np.median(steps[2:]):
+            step = np.median(steps[:2])
+            # On a clipped ground, specks of noise may face each other across a line by chance.
+            is_plain = where.mean() > BUSY or step > FAINT * span
+            if is_plain and not is_even and step >= SHARP * np.median(steps[2:]):
                 found.append(int(index))
     return found
 

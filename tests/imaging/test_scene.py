@@ -126,6 +126,12 @@ def test_the_first_lines_of_a_dim_frame_are_no_padding_though_they_are_flat():
     assert len(Scene.of(padded(pixels, 0).pixels).pixels) == len(pixels) - 2
 
 
+def test_a_black_line_between_faint_specks_is_no_seam():
+    pixels = spoiled(PIXELS, np.s_[90:110], 0)
+    pixels[98:101:2, ::40] = 1
+    assert not Scene.of(pixels).void[99].any()
+
+
 def test_black_padding_around_a_black_frame_leaves_the_same_picture():
     framed = REAL["a disc in a black frame"]
     more = padded(framed, 0, ((3, 40), (17, 0))).pixels
