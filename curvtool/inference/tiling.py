@@ -17,7 +17,7 @@ from curvtool.imaging.voids import wide_voids
 from curvtool.inference.contract import Predictable
 from curvtool.utils.device import autocast, to_numpy, to_tensor
 
-# With margins of 64 or 128, a large image takes at most 1.23 or 1.56 times the work of its pixels.
+# With margins of 64 or 120, a large image takes at most 1.23 or 1.51 times the work of its pixels.
 TILE = 1280
 # Smaller tiles repeat more work, but leave room for a huge image's own pixels.
 HUGE_PIXELS, HUGE_TILE = 25_000_000, 640

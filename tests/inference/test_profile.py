@@ -58,7 +58,8 @@ def test_a_calibrated_file_is_rescaled_and_not_flagged(fitted, zoom, tmp_path):
     found = fitted.segment(path)
     assert found.flags == () and found.notes[0].startswith("rescaled from")
     assert np.array_equal(found.mask, fitted.predict(path)) and found.mask.shape == pixels.shape[:2]
-    assert found.mask.mean() == pytest.approx(fitted.predict(PIXELS).mean(), rel=0.15)
+    by_hand = fitted.probability(resize(pixels.astype(np.float32), TRUTH.shape))
+    assert dice(found.mask, resize(by_hand, pixels.shape) > 0.5) > 0.98
     assert dice(resize(found.probability, TRUTH.shape) > 0.5, TRUTH) > 0.8
 
 
