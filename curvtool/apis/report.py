@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import quote
 
 import cv2
 import imagecodecs
 import jinja2
 import numpy as np
 
-from curvtool.apis.record import Record, Result
+from curvtool.apis.distributions import distributions
+from curvtool.apis.record import OVERLAYS, Record, Result, result_file
 from curvtool.imaging.calibration import PixelSize
 from curvtool.imaging.geometry import resize
 from curvtool.imaging.images import size_text
@@ -42,6 +44,10 @@ class Entry:
         """Flagged images come first, and then the least certain."""
         return not self.result.flags, self.confidence, self.result.name
 
+    @property
+    def overlay_url(self) -> str:
+        return quote(result_file(OVERLAYS, self.result.name), errors="surrogateescape")
+
 
 class Report:
     def __init__(self) -> None:
@@ -58,7 +64,10 @@ class Report:
         environment.filters["number"] = _number
         template = (files("curvtool") / "assets" / "report.html").read_text(encoding="utf-8")
         parts = environment.from_string(template).generate(
-            entries=self.entries, record=record, passed_over=passed_over
+            entries=self.entries,
+            record=record,
+            passed_over=passed_over,
+            distributions=distributions([entry.measurements for entry in self.entries]),
         )
         with atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
             file.writelines(map(legible, parts))
