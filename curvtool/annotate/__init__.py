@@ -1,1 +1,1 @@
-"""The page on which a trace is drawn, and the local server behind it."""
+"""The page on which masks are checked and corrected, and the local server behind it."""

@@ -1,156 +1,88 @@
-"""Runs `curvtool fit` and then `curvtool predict`, each as a process that can be stopped."""
+"""One fit: what the worker is given, and what is added to the model that it makes."""
 
-import os
-import re
-import subprocess
-import sys
-import tempfile
-import threading
-import time
-from collections.abc import Sequence
-from dataclasses import asdict
+import shutil
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from curvtool.annotate.catalog import Item
+from curvtool.annotate.lessons import FOLDER, Lessons
+from curvtool.annotate.shelf import FEEDBACK, Shelf
+from curvtool.utils.files import read_json, write_json
 
-from curvtool.annotate.trace import Trace
-from curvtool.errors import CurvtoolError, InputError
-from curvtool.imaging.images import read_mask
-from curvtool.imaging.pairing import list_masks
-from curvtool.imaging.selection import DEFAULT, Selection
+MAX_UNLABELLED = 24
+# A refit keeps what the first fit made of the curves' colour and scale. So when the strokes have
+# grown this many times over, the next fit begins anew.
+MAX_GROWTH = 3
 
-# In the model's folder: the trace as it was when the fit began, so that drawing can go on.
-# It also marks the folder as one that the page may fit into again.
-SNAPSHOT = ".trace.png"
-# `models.store` names it too, but importing that would load PyTorch before the page opens.
-DESCRIPTION = "model.json"
-# As `console.progress` prints it.
-COUNT = re.compile(r": (\d+)/(\d+)\b")
+
+@dataclass(frozen=True)
+class FitOptions:
+    """`unlabeled` are images to learn from in place of the folder's own."""
+
+    unlabeled: list[Item] = field(default_factory=list)
+    minutes: float | None = None
+    cfg_options: list[str] = field(default_factory=list)
 
 
 class Fitting:
-    """`phase` goes from "idle" through "fitting" and "predicting" to "done", "stopped" or "failed".
+    """Works in the folder `scratch`, so that the current model stays whole until `model` is."""
 
-    `options` are further arguments of `curvtool fit`. Both commands get the `selection`.
-    """
+    def __init__(self, shelf: Shelf, items: list[Item], options: FitOptions, scratch: Path) -> None:
+        self.shelf, self.options, self.scratch = shelf, options, scratch
+        self.model = scratch / "model"
+        # A model that is opened with other images keeps those that it was fitted on.
+        own, last = {item.place for item in items}, shelf.lessons
+        foreign = [item for item in last.copies if item.place not in own]
+        self._gone = [item for item in foreign if not item.path.exists()]
+        taught = [*items, *(item for item in foreign if item not in self._gone)]
+        self.lessons = Lessons.collect(taught, shelf.choices.selection, scratch / "strokes")
+        has_grown = self.lessons.first_length > MAX_GROWTH * last.first_length
+        self.goes_on = not has_grown and last.are_within(self.lessons)
+        if self.goes_on:
+            self.lessons = replace(self.lessons, first_length=last.first_length)
+        others = options.unlabeled or items
+        count = min(len(others), MAX_UNLABELLED)
+        self._others = [others[number * len(others) // count] for number in range(count)]
 
-    def __init__(
-        self,
-        image: Path,
-        model: Path,
-        options: Sequence[str] = (),
-        overwrite: bool = False,
-        selection: Selection = DEFAULT,
-    ) -> None:
-        if model.exists() and not model.is_dir():
-            raise InputError(f"{model}: is a file; a model is a folder")
-        has_model = (model / DESCRIPTION).exists()
-        if any(model.glob("[!.]*")) and not (has_model or (model / SNAPSHOT).exists()):
-            raise InputError(f"{model}: holds other files; choose another folder with --model")
-        self.image, self.model, self.options = image, model, options
-        self._selection = [f"--{k}={v}" for k, v in asdict(selection).items() if v is not None]
-        self.may_replace = overwrite or (model / SNAPSHOT).exists()
-        self.phase, self.prediction_version = "idle", 0
-        self.prediction: np.ndarray | None = None
-        self._log: list[str] = []
-        self._started = self._ended = 0.0
-        self._lock = threading.RLock()
-        self._stopping = False
-        self._process: subprocess.Popen[str] | None = None
-        self._thread: threading.Thread | None = None
-
-    @property
-    def is_busy(self) -> bool:
-        return self.phase in ("fitting", "predicting")
-
-    def status(self) -> dict[str, Any]:
-        log = self._log[-200:]
-        count = COUNT.search(log[-1]) if log and self.phase == "fitting" else None
+    def job(self) -> dict[str, Any]:
+        """For `worker.fit`."""
         return dict(
-            phase=self.phase,
-            busy=self.is_busy,
-            log=log,
-            fraction=int(count[1]) / int(count[2]) if count else None,
-            seconds=round((time.monotonic() if self.is_busy else self._ended) - self._started),
+            kind="fit",
+            images=[self._plane(item) | files for item, files in self.lessons.copies.items()],
+            unlabeled=[*map(self._plane, self._others)],
+            output=self.model,
+            start_from=self.shelf.folder if self.goes_on else None,
+            minutes=self.options.minutes,
+            cfg_options=self.options.cfg_options,
+            **asdict(self.lessons.selection),
         )
 
-    def show_earlier_model(self) -> None:
-        if (self.model / DESCRIPTION).exists():
-            self._start("predicting")
+    def legible(self, line: str) -> str:
+        """With the user's files in place of the copies."""
+        names: dict[Path, Any] = {self.model: self.shelf.folder}
+        for item, copies in self.lessons.copies.items():
+            names |= {copy: item.files[kind] for kind, copy in copies.items()}
+            names[self._plane(item)["copy"]] = item.name
+        for path, name in names.items():
+            line = line.replace(str(path), str(name))
+        return line
 
-    def fit(self, trace: Trace) -> None:
-        if self.is_busy:
-            raise InputError("A fit is already running")
-        if not trace.lines.any():
-            raise InputError("Trace the curves first")
-        if (self.model / DESCRIPTION).exists() and not self.may_replace:
-            raise InputError(
-                f"{self.model}: holds a model that was made elsewhere; start annotate with "
-                "--overwrite to replace it, or with another --model"
-            )
-        trace.save_as(self.model / SNAPSHOT)
-        self.may_replace = True
-        self._start("fitting", trace.path)
+    def finish(self, printed_warnings: list[str]) -> None:
+        """Give the model its lessons, all its warnings, and the id of each doubtful image."""
+        path = self.model / FEEDBACK
+        feedback = read_json(path) if path.exists() else {}
+        warnings = [*map(self.legible, feedback.get("warnings", [])), *printed_warnings]
+        warnings += [f"{i.name} is gone, so the model no longer learns from it" for i in self._gone]
+        ids = {
+            file.resolve(): item.id
+            for item in (*self.lessons.copies, *self._others)
+            for file in (item.path, self._plane(item)["copy"])
+        }
+        places = [p | dict(id=ids.get(Path(p["image"]))) for p in feedback.get("places", [])]
+        write_json(path, feedback | dict(warnings=[*dict.fromkeys(warnings)], places=places))
+        shutil.move(self.scratch / "strokes", self.model / FOLDER)
+        self.lessons.write_index(self.model / FOLDER, self.shelf.folder)
 
-    def stop(self) -> None:
-        """Not by SIGINT, on which `fit` would replace the last model with a partial one."""
-        with self._lock:
-            self._stopping = True
-            if self._process:
-                self._process.terminate()
-        if self._thread:
-            self._thread.join()
-
-    def _start(self, phase: str, trace: Path | None = None) -> None:
-        self.phase, self._log, self._stopping = phase, [], False
-        self._started = time.monotonic()
-        self._thread = threading.Thread(target=self._work, args=[trace])
-        self._thread.start()
-
-    def _work(self, trace: Path | None) -> None:
-        # Absolute, or a name that starts with a dash would be taken for an option.
-        image, model = self.image.absolute(), self.model.absolute()
-        outcome = "failed"
-        try:
-            if trace:
-                snapshot = model / SNAPSHOT
-                arguments = [image, snapshot, "-o", model, "--overwrite", *self.options]
-                self._run("fit", arguments, {snapshot: trace, model: self.model})
-            self.phase = "predicting"
-            with tempfile.TemporaryDirectory(prefix="curvtool-") as folder:
-                self._run("predict", [model, image, "-o", folder], {folder: "the page"})
-                self.prediction = read_mask(list_masks([folder])[0])
-            self.prediction_version += 1
-            outcome = "done"
-        except (CurvtoolError, OSError) as error:
-            self._log.append(str(error))
-            outcome = "stopped" if self._stopping else "failed"
-        finally:
-            self._ended, self.phase = time.monotonic(), outcome
-
-    def _run(self, command: str, arguments: Sequence[Any], names: dict[Any, Any]) -> None:
-        """`names` are put in place of paths that mean nothing to the user."""
-        with self._lock:
-            if self._stopping:
-                raise CurvtoolError("Stopped")
-            process = self._process = subprocess.Popen(
-                [sys.executable, "-m", "curvtool", command, *arguments, *self._selection],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                env=os.environ | dict(PYTHONIOENCODING="utf-8", TTY_COMPATIBLE="0"),
-                start_new_session=True,  # Out of reach of the terminal's Ctrl-C.
-            )
-        with process:
-            for line in process.stdout or ():
-                for path, name in names.items():
-                    line = line.replace(str(path), str(name))
-                self._log.append(line.rstrip())
-        if process.returncode == 1 and self._log:  # Its last line names the cause.
-            raise CurvtoolError(self._log.pop().removeprefix("curvtool: error: "))
-        if process.returncode:
-            ending = f"curvtool {command} ended with status {process.returncode}"
-            raise CurvtoolError("Stopped" if self._stopping else ending)
+    def _plane(self, item: Item) -> dict[str, Any]:
+        return dict(path=item.place, label=item.label, copy=self.scratch / f"{item.id}.ome.tif")

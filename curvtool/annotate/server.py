@@ -13,12 +13,14 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 from pathlib import PurePath
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
+from curvtool.annotate import overview
 from curvtool.annotate.workspace import Workspace
 from curvtool.errors import InputError
 
 LOOPBACK = "127.0.0.1"
+PORTS = range(20_000, 30_000)
 MAX_BODY = 4_000_000
 MEDIA = {
     ".html": "text/html",
@@ -33,6 +35,8 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# The report is a page of its own, which runs no script and may ask this server for nothing.
+REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 Reply = tuple[bytes, str]
 
 
@@ -40,7 +44,7 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 32
 
     def __init__(self, workspace: Workspace, port: int = 0) -> None:
-        """Port 0 takes any that is free."""
+        """Port 0 takes the workspace's usual one, or else any that is free."""
         self.workspace, self.token = workspace, secrets.token_urlsafe(24)
         self.assets = {
             file.name: (file.read_bytes(), media)
@@ -48,17 +52,22 @@ class Server(ThreadingHTTPServer):
             if (media := MEDIA.get(PurePath(file.name).suffix))
         }
         try:
-            super().__init__((LOOPBACK, port), _Handler)
+            super().__init__((LOOPBACK, port or _usual_port(workspace)), _Handler)
         except (OSError, OverflowError) as error:
-            raise InputError(f"port {port}: cannot be used ({error}); choose another") from error
+            if port:
+                raise InputError(
+                    f"port {port}: cannot be used ({error}); choose another"
+                ) from error
+            super().__init__((LOOPBACK, 0), _Handler)
 
     @property
     def url(self) -> str:
         return f"http://{LOOPBACK}:{self.server_port}/{self.token}/"
 
-    def server_close(self) -> None:
-        self.workspace.fitting.stop()
-        super().server_close()
+
+def _usual_port(workspace: Workspace) -> int:
+    """A browser keeps unsent strokes by port, so a new start finds them only on the same one."""
+    return PORTS[int(workspace.id, 16) % len(PORTS)]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -72,17 +81,26 @@ class _Handler(BaseHTTPRequestHandler):
         self._answer(self._post)
 
     def _get(self, name: str, query: str) -> Reply | None:
-        if name == "state":
-            return _json(self.server.workspace.state())
-        if name.startswith("layers/"):
-            layer = name.removeprefix("layers/")
-            return self.server.workspace.picture(layer, dict(parse_qsl(query)))
+        workspace, values = self.server.workspace, dict(parse_qsl(query))
+        match name.split("/"):
+            case ["state"]:
+                return _json(overview.state(workspace, values.get("image", "")))
+            case ["strip"]:
+                return _json(overview.strip(workspace))
+            case ["branch"]:
+                return _json(workspace.branch(values))
+            case ["layers", layer]:
+                return workspace.picture(layer, values)
+            case ["results", "overlays", file]:
+                return workspace.results.overlay(unquote(file, errors="surrogateescape"))
+            case ["results", file]:
+                return workspace.results.download(file)
         return self.server.assets.get(name or "index.html")
 
     def _post(self, name: str, query: str) -> Reply:
         length = int(self.headers.get("Content-Length", 0))
         if not 0 < length <= MAX_BODY:
-            raise InputError("the request is empty or too long")
+            raise ValueError("the request is empty or too long")
         return _json(self.server.workspace.act(name, json.loads(self.rfile.read(length))))
 
     def _is_allowed(self, token: str) -> bool:
@@ -103,21 +121,29 @@ class _Handler(BaseHTTPRequestHandler):
             )
         try:
             reply = route(name, query)
-        except (InputError, OSError) as error:
-            return self._refuse(HTTPStatus.BAD_REQUEST, str(error))
+        except InputError as error:
+            return self._refuse(HTTPStatus.CONFLICT, str(error))
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            return self._refuse(HTTPStatus.INSUFFICIENT_STORAGE, cause)
         except (KeyError, TypeError, ValueError) as error:
             return self._refuse(HTTPStatus.BAD_REQUEST, f"The request is malformed ({error!r})")
+        except Exception as error:  # Such as too little memory. Silence would look like a stall.
+            return self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, repr(error))
         if reply is None:
             return self._refuse(HTTPStatus.NOT_FOUND, "There is no such page")
-        return self._send(HTTPStatus.OK, *reply)
+        return self._send(HTTPStatus.OK, *reply, is_result=name.startswith("results/"))
 
     def _refuse(self, status: HTTPStatus, message: str) -> None:
         self._send(status, message.encode(errors="replace"), "text/plain; charset=utf-8")
 
-    def _send(self, status: HTTPStatus, body: bytes, media: str) -> None:
+    def _send(self, status: HTTPStatus, body: bytes, media: str, is_result: bool = False) -> None:
         self.send_response(status)
-        for key, value in {**HEADERS, "Content-Type": media, "Content-Length": len(body)}.items():
-            self.send_header(key, str(value))
+        headers = HEADERS | {"Content-Type": media, "Content-Length": str(len(body))}
+        if is_result:
+            headers["Content-Security-Policy"] = REPORT_POLICY
+        for key, value in headers.items():
+            self.send_header(key, value)
         with suppress(ConnectionError):  # The tab was closed or reloaded.
             self.end_headers()
             self.wfile.write(body)

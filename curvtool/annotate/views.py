@@ -10,13 +10,17 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from curvtool.annotate.strokes import CURVES, NOT_CURVES, Ink, Shape
 from curvtool.errors import InputError
-from curvtool.imaging.geometry import resize
+from curvtool.imaging.geometry import field_of_view, resize
 from curvtool.imaging.images import to_uint8
 from curvtool.imaging.levels import to_float
-from curvtool.imaging.pictures import viewable, viewing_range
+from curvtool.imaging.pictures import GREEN, shrunk, viewable, viewing_range
 
 MAX_VIEW_PIXELS = 50_000_000
+THUMBNAIL_SIDE = 240
+# As in style.css.
+COLOURS = {CURVES: (30, 160, 255), NOT_CURVES: (255, 70, 220)}
 
 
 @dataclass(frozen=True)
@@ -62,29 +66,52 @@ class Photograph:
         self._levels = [pixels]
         while max(self._levels[-1].shape[:2]) > 1:
             self._levels.append(_halved(self._levels[-1]))
+        small = to_float(next(one for one in self._levels if max(one.shape) <= 256), self._range)
+        #: Each channel's usual value. Contrast spreads the others around it, on a dark image too.
+        self._ground = np.median(small[field_of_view(small)], axis=0)
 
     def picture(self, region: Region, contrast: float, brightness: float, local: bool) -> bytes:
         """A BMP, which is the quickest to make. `contrast` and `brightness` run from -1 to 1."""
         part = region.cut(self._levels[min(region.step.bit_length(), len(self._levels)) - 1])
-        image = to_float(part, self._range)
-        if local or image.shape[2] == 1:
-            image = image[..., image.shape[2] // 2]  # Of a colour image, green.
+        image, ground = to_float(part, self._range), self._ground
+        if local or image.shape[2] == 1:  # Of a colour image, green.
+            image, ground = image[..., len(ground) // 2], ground[len(ground) // 2]
         if local:
-            image = 0.5 + 3 * (image - cv2.blur(cv2.blur(image, (25, 25)), (25, 25)))
+            image, ground = 0.5 + 3 * (image - cv2.blur(cv2.blur(image, (25, 25)), (25, 25))), 0.5
         gain = 8**contrast
-        picture = to_uint8(image * gain + (0.5 + gain * (brightness - 1) / 2))
-        return _encoded(Image.fromarray(picture), "BMP")
+        # The ground nears mid-grey as the gain rises, which leaves room for dark and bright curves.
+        shown_ground = 0.5 + (ground - 0.5) / max(gain, 1) + brightness / 2
+        return _encoded(Image.fromarray(to_uint8((image - ground) * gain + shown_ground)), "BMP")
 
 
-def mask_picture(mask: np.ndarray, region: Region, colour: tuple[int, ...], solid: bool) -> bytes:
-    """A PNG in one colour, clear where the mask is not. `solid` keeps thin lines from fading."""
+def thumbnail(pixels: np.ndarray) -> bytes:
+    step = max(1, max(pixels.shape) // (4 * THUMBNAIL_SIDE))
+    sample = pixels[::step, ::step]
+    picture = to_uint8(shrunk(viewable(sample, viewing_range(sample)), THUMBNAIL_SIDE))
+    return _encoded(Image.fromarray(picture if picture.shape[2] == 3 else picture[..., 0]), "JPEG")
+
+
+def mask_picture(mask: np.ndarray, region: Region) -> bytes:
+    """A PNG in one colour, clear where the mask is not."""
     cover = to_uint8(region.cut(mask, region.step))
     for _ in range(region.step.bit_length() - 1):
         cover = _halved(cover)
-        cover = to_uint8(cover > 0) if solid else cover
-    image = Image.fromarray(cover)
-    image.putpalette(colour * 256)
-    return _encoded(image, "PNG", transparency=bytes(range(256)), compress_level=1)
+    return _indexed(cover, GREEN * 256, bytes(range(256)))
+
+
+def ink_picture(ink: Ink, shape: Shape, region: Region) -> bytes:
+    """A PNG of both kinds of stroke, which stay solid however far out the view is."""
+    cells = np.zeros([-(-side // region.step) for side in shape], np.uint8)
+    for number, kind in enumerate(COLOURS, 1):
+        rows, columns = np.unravel_index(ink[kind], shape)
+        cells[rows // region.step, columns // region.step] = number
+    return _indexed(region.cut(cells), sum(COLOURS.values(), (0, 0, 0)), bytes([0, 255, 255]))
+
+
+def _indexed(indices: np.ndarray, palette: tuple[int, ...], opacities: bytes) -> bytes:
+    image = Image.fromarray(indices)
+    image.putpalette(palette)
+    return _encoded(image, "PNG", transparency=opacities, compress_level=1)
 
 
 def _encoded(image: Image.Image, kind: str, **options: object) -> bytes:

@@ -64,9 +64,11 @@ def read_planes(source: Source, selection: Selection = DEFAULT) -> Iterator[Plan
             yield _plane(source_name(source), pick, selection)
 
 
-def read_plane(source: Source, selection: Selection = DEFAULT) -> Plane:
-    """As `read_planes`, where the selection must come to exactly one plane."""
+def read_plane(source: Source, selection: Selection = DEFAULT, label: str = "") -> Plane:
+    """As `read_planes`, where the selection must come to one plane, or `label` must name one."""
     with _open(source, selection) as picks:
+        if label and not (picks := [pick for pick in picks if pick.label == label]):
+            raise InputError(f"{source_name(source)}: has no plane {label}")
         if len(picks) > 1:
             raise InputError(
                 f"{source_name(source)}: gives {len(picks)} planes ({picks[0].label} to "

@@ -1,49 +1,60 @@
-// A region of the image, the trace or the prediction, as the server draws it.
+// A region of the image, the mask or the strokes, as the server draws it.
 
-import { request } from "./api.js";
+import { pause, request } from "./api.js";
+import { change, state } from "./state.js";
+
+const RETRY_MILLISECONDS = 700;
 
 export class Layer {
+  /** The query of the picture that is there, and its `bitmap`. */
+  picture = null;
   #wanted = null;
-  #loaded = null;
-  #loading = null;
-  #picture = null;
+  #isLoading = false;
 
-  constructor(name, onLoad) {
-    Object.assign(this, { name, onLoad });
+  constructor(name) {
+    this.name = name;
   }
 
   /** The last picture stays until the new one is there. Those asked for in between are never fetched. */
   show(query) {
-    this.#wanted = { query, key: new URLSearchParams(query).toString() };
-    this.#loading ??= this.#load().finally(() => (this.#loading = null));
-    return this.#loading;
+    this.#wanted = query && { ...query, key: new URLSearchParams(query).toString() };
+    if (!this.#isLoading) this.#load();
+  }
+
+  get isCurrent() {
+    return !this.#wanted || this.#wanted.key === this.picture?.key;
   }
 
   async #load() {
-    await null; // Lets the caller's further changes join this request.
-    while (this.#loaded !== this.#wanted.key) {
-      const { query, key } = this.#wanted;
-      const response = await request(`layers/${this.name}?${key}`);
-      if (!response) return;
-      const bitmap = await createImageBitmap(await response.blob());
-      this.#picture?.bitmap.close();
-      this.#picture = { bitmap, ...query };
-      this.#loaded = key;
-      this.onLoad();
+    this.#isLoading = true;
+    while (!this.isCurrent) {
+      const wanted = this.#wanted;
+      const { value } = await request(`layers/${this.name}?${wanted.key}`, { as: "blob" });
+      const bitmap = value && (await createImageBitmap(value).catch(() => null));
+      if (bitmap) {
+        this.picture?.bitmap.close();
+        this.picture = { ...wanted, bitmap };
+        change();
+      } else await pause(RETRY_MILLISECONDS);
     }
+    this.#isLoading = false;
   }
 
-  paint(context, view, opacity = 1) {
-    if (!this.#picture) return;
-    const { bitmap, top, left, step } = this.#picture;
+  /** `spread` thickens thin lines by that many pixels of the screen, on each side. */
+  paint(context, view, { opacity = 1, spread = 0 } = {}) {
+    if (!this.#wanted || this.picture?.image !== state.imageId) return;
+    const { bitmap, top, left, step } = this.picture;
     const cell = step * view.scale;
     context.save();
     context.beginPath();
-    context.rect(view.x, view.y, view.width * view.scale, view.height * view.scale);
+    context.rect(...view.toScreen([-0.5, -0.5]), view.shape[1] * view.scale, view.shape[0] * view.scale);
     context.clip();
     context.globalAlpha = opacity;
     context.imageSmoothingEnabled = view.scale < 6;
-    context.drawImage(bitmap, view.x + left * cell, view.y + top * cell, bitmap.width * cell, bitmap.height * cell);
+    const [x, y] = view.toScreen([top * step - 0.5, left * step - 0.5]);
+    for (const [right, down] of spread ? [[-1, 0], [1, 0], [0, -1], [0, 1]] : [[0, 0]]) {
+      context.drawImage(bitmap, x + right * spread, y + down * spread, bitmap.width * cell, bitmap.height * cell);
+    }
     context.restore();
   }
 }

@@ -1,73 +1,96 @@
-// Zoom and pan. A point of the image is [row, column], with pixel centres on the integers.
+// Zoom and pan of the open image. A point of it is [row, column], with pixel centres on the integers.
+
+import { change, openImage, state } from "./state.js";
 
 const MAX_SCALE = 40;
 // Regions start and end on this grid, so that a small pan needs no new picture.
 const BLOCK = 256;
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export class Viewport {
-  /** Screen pixels for each pixel of the image, and the screen position of its corner. */
-  scale = 1;
-  x = 0;
-  y = 0;
+  /** The canvas's size, which is slow to ask for. */
+  screen = [1, 1];
 
-  constructor(canvas, height, width, onChange) {
-    Object.assign(this, { canvas, height, width, onChange });
+  constructor(canvas) {
+    new ResizeObserver(() => {
+      this.screen = [canvas.clientWidth, canvas.clientHeight];
+      change();
+    }).observe(canvas);
   }
 
-  get wholeScale() {
-    const { clientWidth, clientHeight } = this.canvas;
-    return Math.max(1e-4, 0.96 * Math.min(clientWidth / this.width, clientHeight / this.height));
+  get shape() {
+    return openImage()?.shape ?? [1, 1];
+  }
+
+  get whole() {
+    const [height, width] = this.shape;
+    const scale = Math.max(1e-4, 0.98 * Math.min(this.screen[0] / width, this.screen[1] / height));
+    return { scale, middle: [(height - 1) / 2, (width - 1) / 2] };
+  }
+
+  get #now() {
+    return state.views[state.imageId] ?? this.whole;
+  }
+
+  /** Screen pixels for each pixel of the image. */
+  get scale() {
+    return this.#now.scale;
   }
 
   showWhole() {
-    this.scale = this.wholeScale;
-    this.x = (this.canvas.clientWidth - this.width * this.scale) / 2;
-    this.y = (this.canvas.clientHeight - this.height * this.scale) / 2;
-    this.onChange();
+    change({ views: { ...state.views, [state.imageId]: null } });
   }
 
   /** Keeps the screen position (x, y) still. */
-  zoom(factor, x = this.canvas.clientWidth / 2, y = this.canvas.clientHeight / 2) {
-    const largest = Math.max(MAX_SCALE, this.wholeScale);
-    const scale = Math.min(Math.max(this.scale * factor, this.wholeScale / 2), largest);
-    const growth = scale / this.scale - 1;
-    this.scale = scale;
-    this.pan((this.x - x) * growth, (this.y - y) * growth);
+  zoom(factor, x = this.screen[0] / 2, y = this.screen[1] / 2) {
+    const scale = clamp(this.scale * factor, this.whole.scale / 2, Math.max(MAX_SCALE, this.whole.scale));
+    const [row, column] = this.toImage(x, y);
+    this.#show(scale, [row - (y - this.screen[1] / 2) / scale, column - (x - this.screen[0] / 2) / scale]);
+  }
+
+  pan(right, down) {
+    const { scale, middle } = this.#now;
+    this.#show(scale, [middle[0] - down / scale, middle[1] - right / scale]);
   }
 
   /** Some of the image always stays on the screen. */
-  pan(right, down) {
-    const clamp = (value, side, screen) => Math.min(Math.max(value, 40 - side * this.scale), screen - 40);
-    this.x = clamp(this.x + right, this.width, this.canvas.clientWidth);
-    this.y = clamp(this.y + down, this.height, this.canvas.clientHeight);
-    this.onChange();
+  #show(scale, point) {
+    if (!openImage()) return;
+    const room = (axis) => (this.screen[1 - axis] / 2 - 40) / scale;
+    const middle = point.map((value, axis) => clamp(value, -room(axis), this.shape[axis] + room(axis)));
+    change({ views: { ...state.views, [state.imageId]: { scale, middle } } });
+  }
+
+  contains(point) {
+    return point.every((value, axis) => value >= -0.5 && value < this.shape[axis] - 0.5);
   }
 
   toImage(x, y) {
-    return [(y - this.y) / this.scale - 0.5, (x - this.x) / this.scale - 0.5];
+    const { scale, middle } = this.#now;
+    return [middle[0] + (y - this.screen[1] / 2) / scale, middle[1] + (x - this.screen[0] / 2) / scale];
   }
 
   toScreen([row, column]) {
-    return [this.x + (column + 0.5) * this.scale, this.y + (row + 0.5) * this.scale];
+    const { scale, middle } = this.#now;
+    return [this.screen[0] / 2 + (column - middle[1]) * scale, this.screen[1] / 2 + (row - middle[0]) * scale];
   }
 
   /** What is on the screen, in cells of a power of two pixels: at least `density` to a screen pixel. */
   region(density) {
     const step = 2 ** Math.max(0, Math.floor(-Math.log2(this.scale * density)));
-    const axis = (offset, side, screen) => {
+    const [from, to] = [this.toImage(0, 0), this.toImage(...this.screen)];
+    const [[top, height], [left, width]] = this.shape.map((side, axis) => {
       const cells = Math.ceil(side / step);
-      const block = (position) => (position - offset) / (this.scale * step * BLOCK);
-      const first = Math.min(Math.max(0, Math.floor(block(0)) * BLOCK), cells - 1);
-      return [first, Math.max(1, Math.min(cells, Math.ceil(block(screen)) * BLOCK) - first)];
-    };
-    const [top, height] = axis(this.y, this.height, this.canvas.clientHeight);
-    const [left, width] = axis(this.x, this.width, this.canvas.clientWidth);
+      const first = clamp(Math.floor(from[axis] / step / BLOCK) * BLOCK, 0, cells - 1);
+      return [first, clamp(Math.ceil((to[axis] + 1) / step / BLOCK) * BLOCK, first + 1, cells) - first];
+    });
     return { top, left, height, width, step };
   }
 
   /** The whole image, small. */
   overview() {
-    const step = 2 ** Math.max(0, Math.ceil(Math.log2(Math.max(this.height, this.width) / 1024)));
-    return { top: 0, left: 0, height: Math.ceil(this.height / step), width: Math.ceil(this.width / step), step };
+    const step = 2 ** Math.max(0, Math.ceil(Math.log2(Math.max(...this.shape) / 512)));
+    const [height, width] = this.shape.map((side) => Math.ceil(side / step));
+    return { top: 0, left: 0, height, width, step };
   }
 }

@@ -1,0 +1,12 @@
+"""The process in which the page fits, and runs commands just as they would be typed."""
+
+from importlib import import_module
+
+from curvtool.annotate.worker import fit, serve
+from curvtool.cli.main import main
+from curvtool.utils.heap import keep_freed_memory
+
+if __name__ == "__main__":
+    keep_freed_memory()
+    import_module("curvtool.apis.fit")  # While the first strokes are still being drawn.
+    serve(dict(fit=fit, command=main))
