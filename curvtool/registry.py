@@ -28,7 +28,7 @@ MODELS = _registry("model", "networks", "features", "losses", "models", parent=r
 DATASETS = _registry("dataset", "datasets", parent=root.DATASETS)
 TRANSFORMS = _registry("transform", "datasets", parent=root.TRANSFORMS)
 METRICS = _registry("metric", "evaluation.metric", parent=root.METRICS)
-HOOKS = _registry("hook", "engine.hooks", parent=root.HOOKS)
+HOOKS = _registry("hook", "engine.hooks", "engine.validation", parent=root.HOOKS)
 LOOPS = _registry("loop", "engine.loop", parent=root.LOOPS)
 OPTIMIZERS = _registry("optimizer", "engine.muon", parent=root.OPTIMIZERS)
 OPTIM_WRAPPERS = _registry("optim_wrapper", "engine.optim", parent=root.OPTIM_WRAPPERS)
@@ -36,3 +36,4 @@ PARAM_SCHEDULERS = _registry("parameter scheduler", "engine.optim", parent=root.
 # Empty, but MMEngine warns whenever it trains in a scope that lacks them.
 OPTIM_WRAPPER_CONSTRUCTORS = _registry("constructor", parent=root.OPTIM_WRAPPER_CONSTRUCTORS)
 VISBACKENDS = _registry("vis_backend", parent=root.VISBACKENDS)
+VISUALIZERS = _registry("visualizer", parent=root.VISUALIZERS)

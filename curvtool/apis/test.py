@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from mmengine.dist import is_main_process
 from torch import nn
 
-from curvtool.apis.work_dir import claim, default_work_dir
+from curvtool.apis.work_dir import claim, default_work_dir, short_hash
 from curvtool.datasets.sources import MissingLabelsError
 from curvtool.engine.hooks import SavePredictionsHook
-from curvtool.engine.ranks import wait_for_all
+from curvtool.engine.ranks import from_first, wait_for_all
 from curvtool.engine.runner import CurveRunner, whole_image_loader
 from curvtool.errors import InputError
 from curvtool.evaluation.summary import format_scores
@@ -22,13 +22,20 @@ from curvtool.pipeline.plan import Plan
 from curvtool.registry import DATASETS
 from curvtool.utils.console import say, warn
 from curvtool.utils.device import default_device
-from curvtool.utils.files import PathLike, digest, remove_leftovers, write_json
+from curvtool.utils.files import PathLike, digest, read_json, remove_leftovers, write_json
 
 RESULTS = "test_results"
 
 
-def check_test_set(plan: Plan) -> tuple[dict, Any]:
-    """The test set's loader and evaluator. Without labels, images are predicted, not scored."""
+class CheckedSet(NamedTuple):
+    loader: dict
+    evaluator: Any
+    #: Tells the scores on these images, by this evaluator, from others.
+    name: str
+
+
+def check_test_set(plan: Plan) -> CheckedSet:
+    """Without labels, images are predicted, not scored."""
     loader, evaluator = plan["test_dataloader"], plan["test_evaluator"]
     if not loader:
         raise InputError("test_dataloader: this config has no test set")
@@ -39,7 +46,9 @@ def check_test_set(plan: Plan) -> tuple[dict, Any]:
         kept = {key: value for key, value in loader["dataset"].items() if key in ("data", "split")}
         dataset, evaluator = DATASETS.build(dict(kept, type="UnlabelledImages")), []
     dataset.check()
-    return dict(loader, dataset=dataset), evaluator
+    settings = {key: value for key, value in loader["dataset"].items() if key != "data"}
+    name = short_hash([settings, evaluator, [digest(path) for path in dataset.files()]])
+    return CheckedSet(dict(loader, dataset=dataset), evaluator, name)
 
 
 def test(
@@ -62,9 +71,7 @@ def test(
     return score(test_set, model.parent if model.is_file() else model, folder, flips)
 
 
-def score(
-    test_set: tuple[dict, Any], model: Path, work_dir: Path, flips: bool = False
-) -> dict | None:
+def score(test_set: CheckedSet, model: Path, work_dir: Path, flips: bool = False) -> dict | None:
     predictor = Predictor(model, default_device())
     predictor.model.test_flips = flips
     if predictor.partial:
@@ -79,7 +86,7 @@ def score(
 
 
 def score_function(
-    predict: Callable[[np.ndarray], np.ndarray], test_set: tuple[dict, Any], work_dir: Path
+    predict: Callable[[np.ndarray], np.ndarray], test_set: CheckedSet, work_dir: Path
 ) -> dict | None:
     """As `score`, for a method that is any function from an image to its mask."""
     model: Any = nn.Module()
@@ -88,9 +95,12 @@ def score_function(
 
 
 def _test(
-    model: nn.Module, test_set: tuple[dict, Any], work_dir: Path, results: Path, **facts: Any
+    model: nn.Module, test_set: CheckedSet, work_dir: Path, results: Path, **facts: Any
 ) -> dict | None:
-    loader, evaluator = test_set
+    loader, evaluator, name = test_set
+    scores = results / "scores.json"
+    if from_first(scores.exists() and read_json(scores).get("test_set") != name):
+        results /= f"set_{name}"  # Not in place of the scores on other images.
     if is_main_process():
         for within in (".", "masks", "overlays"):  # Other models may be under test beside them.
             remove_leftovers(results, within)
@@ -106,7 +116,7 @@ def _test(
     )
     summary = runner.test().get("summary")
     if summary and is_main_process():
-        write_json(results / "scores.json", summary | facts)
+        write_json(results / "scores.json", summary | facts | dict(test_set=name))
         say(format_scores(summary))
         if summary["mean"]["sensitivity"] == 0:
             warn("the model finds none of the curves in the test images")

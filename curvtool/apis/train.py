@@ -9,17 +9,25 @@ from typing import Any
 from mmengine.dist import is_main_process
 
 from curvtool.apis.test import check_test_set, score
-from curvtool.apis.work_dir import check_model_dir, claim, default_work_dir
+from curvtool.apis.work_dir import (
+    RUN,
+    begin_run,
+    check_model_dir,
+    claim,
+    default_work_dir,
+    occupied,
+)
 from curvtool.engine.ranks import wait_for_all
 from curvtool.inference import store
 from curvtool.pipeline.config import load_config
+from curvtool.pipeline.effective import effective_config
 from curvtool.pipeline.execute import check_inputs, execute, prepared
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.publish import is_segmenter, profile_of, published
 from curvtool.pipeline.stages.training import INTERRUPTED, Train
 from curvtool.utils import cache
 from curvtool.utils.console import duration, say
-from curvtool.utils.files import PathLike, digest, remove_leftovers, write_json
+from curvtool.utils.files import PathLike, digest, read_json, remove_leftovers, write_json
 
 
 def make_plan(config: PathLike, overrides: Mapping[str, Any] | None = None) -> Plan:
@@ -39,20 +47,36 @@ def train(
     plan = make_plan(config, overrides)
     folder = Path(work_dir or default_work_dir(config, plan))
     test_set = check_test_set(plan) if test and plan["test_dataloader"] else None
-    run_plan(plan, folder, folder / "model", resume)
-    if test_set:
-        score(test_set, folder / "model", folder)
+    _check(plan, folder, folder / "model")
+    with occupied(folder, plan):
+        _run(plan, folder, folder / "model", resume)
+        if test_set:
+            score(test_set, folder / "model", folder)
     return folder / "model"
 
 
 def run_plan(plan: Plan, work_dir: Path, model_dir: Path, resume: bool = True) -> None:
-    started = time.monotonic()
+    _check(plan, work_dir, model_dir)
+    _run(plan, work_dir, model_dir, resume)
+
+
+def _check(plan: Plan, work_dir: Path, model_dir: Path) -> None:
     check_model_dir(model_dir, work_dir)
     check_inputs(plan)
     claim(work_dir)
+
+
+def _run(plan: Plan, work_dir: Path, model_dir: Path, resume: bool) -> None:
+    started = time.monotonic()
+    # `fit` keeps its records inside the model's folder, and its config with the `scale` it chose.
+    keeps_runs = model_dir.parent == work_dir
+    if keeps_runs and is_main_process():
+        begin_run(work_dir, plan)
+    wait_for_all()
     with prepared(plan, work_dir, resume):
         if is_main_process():
-            write_json(work_dir / "config.json", plan.config, allow_nan=True)
+            saved = effective_config(plan) if keeps_runs else plan.config
+            write_json(work_dir / "config.json", saved, allow_nan=True)
         final, config = plan.steps["segmenter"].folder, model_config(plan, "segmenter")
         try:
             execute(plan, work_dir, resume)
@@ -67,6 +91,9 @@ def run_plan(plan: Plan, work_dir: Path, model_dir: Path, resume: bool = True) -
             raise KeyboardInterrupt(f"interrupted; {model_dir} holds {state}") from None
         if is_main_process():
             _publish(final, config, model_dir, partial=False, **profile_of(plan))
+            if keeps_runs:  # The name that it will have in `model/earlier`.
+                name = _fingerprint(final, published(final, config))
+                write_json(work_dir / RUN, read_json(work_dir / RUN) | dict(model=name))
     wait_for_all()
     say(
         f"Done in {duration(time.monotonic() - started)}. "

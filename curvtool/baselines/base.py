@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,8 +10,8 @@ from mmengine.hooks import Hook
 from mmengine.model import BaseModel
 from torch import Tensor
 
+from curvtool.engine.checkpoints import load_start
 from curvtool.errors import InputError
-from curvtool.inference.store import load_weights
 from curvtool.models.segmentor import Segmentor
 from curvtool.networks.unet import UNet
 from curvtool.pipeline.stage import Job
@@ -87,6 +86,8 @@ class Baseline(BaseModel, ABC):
         mode: str = "loss",
         **other_entries: Tensor,
     ) -> Losses:
+        if mode != "loss":
+            raise ValueError(f"mode={mode!r}: a baseline gives only losses; its segmentor predicts")
         source = image.new_zeros(len(image)) if source is None else source
         return self.losses(image, label, weight, source)
 
@@ -101,7 +102,7 @@ class _BaselineHook(Hook):
     def before_train(self, runner: Any) -> None:
         segmentor = runner.bare_model.segmentor
         if self.init_from and runner.iter == 0:
-            load_weights(segmentor, Path(self.init_from))
+            load_start(segmentor, self.init_from)
         # However training ends, by Ctrl-C too, the stage then finds the segmentor to save.
         runner.cleanup.callback(setattr, runner, "model", segmentor)
 
@@ -116,7 +117,7 @@ class TrainBaseline(Train):
 
     def __init__(self, method: dict, model: dict, **arguments: Any) -> None:
         super().__init__(dict(method, segmentor=model), **arguments)
-        self.init_from = self.runner_arguments.pop("init_from")
+        del self.runner_arguments["init_from"]
 
     def train(self, job: Job, hooks: Sequence = ()) -> Segmentor:
         return super().train(job, [_BaselineHook(self.init_from), *hooks])

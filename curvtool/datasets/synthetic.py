@@ -9,6 +9,7 @@ from curvtool.datasets.sources import Bank, Sample, Source
 from curvtool.imaging.geometry import random_window
 from curvtool.registry import DATASETS, SYNTHESIZERS
 from curvtool.synthesis.learned import curve_channel
+from curvtool.utils.contracts import check_image
 
 
 @DATASETS.register_module()
@@ -37,6 +38,8 @@ class SyntheticImages(Source):
                 self.synthesizer(backgrounds, curves, rngs),
                 map(self.synthesizer.label, curves),
             )
+            for image, background in zip(images, backgrounds, strict=True):
+                check_image(image, background, self.synthesizer)
         else:
             images, labels = backgrounds, map(curve_channel, curves, rngs)
         return [dict(image=image, label=label) for image, label in zip(images, labels, strict=True)]

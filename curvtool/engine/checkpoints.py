@@ -5,9 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 
 from curvtool.errors import InputError
-from curvtool.inference.store import load_plain_state, plain_state
+from curvtool.inference.store import (
+    DESCRIPTION,
+    WEIGHTS,
+    load_plain_state,
+    plain_state,
+    read_description,
+)
+from curvtool.networks.weights import check_fit, read_tensors
 from curvtool.utils.files import write_bytes
 
 
@@ -51,3 +59,18 @@ def load_checkpoint(runner: Any, path: Path) -> None:
     for scheduler, saved in zip(_schedulers(runner), state["schedulers"], strict=True):
         scheduler.load_state_dict(saved)
     runner.train_loop.resume_at(state["steps_done"])
+
+
+def load_start(model: nn.Module, source: str) -> None:
+    """The weights to start from: a model folder, a file in one, or a checkpoint's `state_dict`."""
+    path = Path(source).expanduser()
+    path = path.parent if path.name == DESCRIPTION else path
+    if not path.is_file():
+        read_description(path)
+        path /= WEIGHTS
+    state = read_tensors(path, "give a model folder or a checkpoint")
+    try:
+        load_plain_state(model, state)
+    except RuntimeError:
+        check_fit(model, state, path)  # It names the first tensor at fault.
+        raise

@@ -42,6 +42,8 @@ class ConvMuon(torch.optim.AdamW):
         self, params: Iterable, lr: float, weight_decay: float = 0.02, momentum: float = 0.9
     ) -> None:
         super().__init__(params, lr, (momentum, 0.999), weight_decay=weight_decay, fused=True)
+        # Or `GradScaler` would leave overflows to fused AdamW, which the kernels never reach.
+        self._step_supports_amp_scaling = False
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]

@@ -8,8 +8,7 @@ from mmengine.registry import Registry
 from torch import nn
 
 from curvtool import registry
-from curvtool.errors import InputError
-from curvtool.pipeline.config import suggestion
+from curvtool.errors import InputError, suggestion
 
 # Components of these take all their arguments from the config; the others are also handed some.
 SELF_CONTAINED = (
@@ -24,15 +23,27 @@ REGISTRIES = (
     *SELF_CONTAINED,
     *(registry.MODELS, registry.METRICS, registry.HOOKS, registry.LOOPS, registry.OPTIM_WRAPPERS),
     *(registry.PARAM_SCHEDULERS, registry.OPTIMIZERS),
+    *(registry.VISUALIZERS, registry.VISBACKENDS),
 )
 # MMEngine's optimizer builder takes these out of a wrapper's config.
 BUILDER_KEYS = ("paramwise_cfg", "constructor")
 
 
-def find_type(name: str, where: str) -> tuple[Registry, type]:
+def look_up(name: str) -> tuple[Registry, type] | None:
     for place in REGISTRIES:
-        if found := place.get(str(name)):
+        owners = [place] if place.parent is None else [place, place.parent]
+        for owner in owners:
+            owner.import_from_location()
+        # `get` would try to import each name that it lacks, which is most of a plan's time.
+        is_there = any(name in owner.module_dict for owner in owners)
+        if (is_there or "." in name) and (found := place.get(name)):
             return place, found
+    return None
+
+
+def find_type(name: str, where: str) -> tuple[Registry, type]:
+    if found := look_up(str(name)):
+        return found
     known = [key for place in REGISTRIES for key in place.module_dict]
     raise InputError(
         f"{where}: no component is registered as {name!r}{suggestion(str(name), known)}"

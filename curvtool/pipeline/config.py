@@ -6,7 +6,6 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,12 @@ from mmengine import Config
 from mmengine.logging import MMLogger
 from mmengine.utils import import_modules_from_strings
 
-from curvtool.errors import InputError
+from curvtool.errors import InputError, suggestion
+from curvtool.pipeline.entries import is_reference, needed, refuse_unread_entries
 from curvtool.utils.files import PathLike
 
 PACKAGED = Path(str(files("curvtool.configs")))
+BASES = PACKAGED / "_base_"
 
 
 def find_config(name: PathLike) -> Path:
@@ -37,11 +38,6 @@ def packaged_configs() -> list[str]:
     return sorted(path.relative_to(PACKAGED).with_suffix("").as_posix() for path in paths)
 
 
-def suggestion(word: str, known: Any) -> str:
-    close = get_close_matches(word, list(known), n=1)
-    return f"; did you mean {close[0]}?" if close else ""
-
-
 def load_config(name: PathLike, overrides: Mapping[str, Any] | None = None) -> dict:
     path = find_config(name)
     os.environ["CURVTOOL_CONFIGS"] = PACKAGED.as_posix()  # For users' `_base_` lists.
@@ -49,11 +45,15 @@ def load_config(name: PathLike, overrides: Mapping[str, Any] | None = None) -> d
     if not MMLogger.check_instance_created("curvtool"):
         MMLogger.get_instance("curvtool", log_level="WARNING")
     try:
-        config = Config.fromfile(path, lazy_import=False).to_dict()
+        loaded = Config.fromfile(path, lazy_import=False)
+        config = loaded.to_dict()
     except Exception as error:  # A config is a program, and can raise anything.
         raise InputError(f"{path}: {error.__cause__ or error}") from error
     # MMEngine drops the modules and functions that a config imports, but keeps the classes.
     config = {k: _plain(v, f"{path}: {k}") for k, v in config.items() if not isinstance(v, type)}
+    is_run = "segmenter" in config and not path.resolve().is_relative_to(BASES.resolve())
+    read = needed(config) if is_run else set()  # An override may drop what the file rightly has.
+    _take_seed(config, path, overridden=False)
     # Types first, since a new type drops the old one's arguments but not the new one's.
     for key, value in sorted(
         (overrides or {}).items(),
@@ -65,7 +65,24 @@ def load_config(name: PathLike, overrides: Mapping[str, Any] | None = None) -> d
             import_modules_from_strings(**config["custom_imports"])
         except ImportError as error:
             raise InputError(f"custom_imports: {error}; is its folder on PYTHONPATH?") from error
+    _take_seed(config, "--cfg-options", overridden="seed" not in (overrides or {}))
+    if is_run:
+        refuse_unread_entries(path, loaded.text, config, read | needed(config), BASES)
     return config
+
+
+def _take_seed(config: dict, where: PathLike, overridden: bool) -> None:
+    """Move MMEngine's `randomness.seed` to `seed`. Unless `overridden`, the two must agree."""
+    if "segmenter" not in config:
+        return
+    usual, given = dict(seed=None, deterministic=False), config.get("randomness") or {}
+    if not isinstance(given, dict) or given.keys() - usual.keys():
+        raise InputError(f"{where}: randomness={given!r}: takes only seed and deterministic")
+    if (seed := given.get("seed")) is not None:
+        if not overridden and config.get("seed", 0) not in (0, seed):
+            raise InputError(f"{where}: seed and randomness.seed differ; give one")
+        config["seed"] = seed
+    config["randomness"] = usual | given | dict(seed=None)
 
 
 def _plain(value: Any, where: str) -> Any:
@@ -77,10 +94,6 @@ def _plain(value: Any, where: str) -> Any:
         return item.tolist() if hasattr(item, "tolist") else os.fspath(item)
 
     return json.loads(json.dumps(value, default=convert))
-
-
-def is_reference(value: Any) -> bool:
-    return isinstance(value, str) and re.fullmatch(r"@\w+(\.\w+)?", value) is not None
 
 
 def override(config: dict, key: str, value: Any) -> None:
@@ -99,9 +112,12 @@ def override(config: dict, key: str, value: Any) -> None:
     is_item = isinstance(parent, list) and isinstance(last, int) and last < len(parent)
     if not (is_item or isinstance(parent, dict)):
         raise InputError(f"--cfg-options {key}: {last!r} cannot be set inside {parent!r}")
-    # The plan checks the keys of a typed dict, of a loader and of the top level.
+    # The plan checks the keys of a typed dict, of a loader, of hooks and of the top level.
     is_checked_later = (
-        is_item or not path or "type" in parent or str(path[-1]).endswith("dataloader")
+        is_item
+        or not path
+        or "type" in parent
+        or str(path[-1]).endswith(("dataloader", "val_evaluator", "default_hooks"))
     )
     if not is_checked_later and last not in parent:
         raise InputError(

@@ -23,6 +23,9 @@ def check_inputs(plan: Plan) -> None:
     sources = (one for step in plan.steps.values() if not step.is_cached for one in step.inputs)
     for source in {(type(one), *one.files()): one for one in sources}.values():
         source.check()
+    for step in plan.steps.values():
+        if not step.is_cached:
+            step.stage.check()
 
 
 @contextmanager

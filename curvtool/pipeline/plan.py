@@ -11,11 +11,11 @@ from typing import Any
 from curvtool.datasets.sources import FileSource
 from curvtool.engine.loop import build_step_loader
 from curvtool.engine.ranks import from_first
-from curvtool.errors import InputError
+from curvtool.errors import InputError, suggestion
 from curvtool.inference.store import DESCRIPTION, WEIGHTS
 from curvtool.pipeline import components
 from curvtool.pipeline.code import fingerprint
-from curvtool.pipeline.config import is_reference, suggestion
+from curvtool.pipeline.entries import is_reference, unread_text
 from curvtool.pipeline.stage import MEASURED, Stage
 from curvtool.registry import BACKGROUNDS, CURVES, DATASETS, STAGES, SYNTHESIZERS
 from curvtool.utils.cache import cache_root
@@ -33,6 +33,9 @@ class Step:
     inputs: list[FileSource]
     #: The content of the inputs' files, as it went into the key.
     digests: dict[Path, str]
+    #: The stage's resolved arguments, before and after `Stage.settle`.
+    given: dict
+    settled: dict
 
     @property
     def is_cached(self) -> bool:
@@ -108,15 +111,14 @@ class Plan:
 
     def reads(self, key: str) -> bool:
         """Whether anything resolved so far reads the entry that an override's key lies in."""
-        read = (*self._resolved, "custom_imports", "work_dir")
+        read = (*self._resolved, "custom_imports", "work_dir", "randomness")
         return any(f"{key}.".startswith(f"{name}.") for name in read)
 
     def refuse_unread(self, overrides: Iterable[str]) -> None:
         for key in overrides:
             if not self.reads(key):
-                name = key.split(".")[0]
-                near = suggestion(name, self._resolved)
-                raise InputError(f"--cfg-options {key}: nothing in this run reads {name!r}{near}")
+                text = unread_text(key.split(".")[0], self._resolved)
+                raise InputError(f"--cfg-options {key}: {text}")
 
     def _resolve(self, value: Any, where: str) -> Any:
         if is_reference(value):
@@ -144,7 +146,8 @@ class Plan:
 
     def _add_step(self, name: str, config: dict) -> Step:
         kind = stage_type(config)
-        arguments = kind.settle({key: value for key, value in config.items() if key != "type"})
+        given = {key: value for key, value in config.items() if key != "type"}
+        arguments = kind.settle(given)
         inputs: list[FileSource] = []
         awaited = [step.folder.name for step in self.awaited.values()]
         key = self.key(
@@ -152,7 +155,7 @@ class Plan:
         )
         folder = cache_root() / f"{kind.__name__}-{key}"
         digests = {path: self._digest(path) for source in inputs for path in source.files()}
-        self.steps[name] = Step(name, kind(**arguments), folder, inputs, digests)
+        self.steps[name] = Step(name, kind(**arguments), folder, inputs, digests, given, arguments)
         return self.steps[name]
 
     def _identity(self, value: Any, inputs: list[FileSource]) -> Any:

@@ -58,6 +58,9 @@ class Stage(ABC):
     def build(self, job: Job) -> None:
         """Runs on every rank. The folder may hold what an interrupted build left."""
 
+    def check(self) -> None:  # noqa: B027
+        """Refuse what would fail only in `build`. It runs before any stage is built."""
+
     def expected_seconds(self) -> float:
         """How long `build` will take here, if that is long."""
         return 0.0

@@ -50,3 +50,14 @@ def test_it_learns_and_resumes_exactly():
     resumed = ConvMuon(twin.parameters(), 0.02)
     resumed.load_state_dict(copy.deepcopy(optimizer.state_dict()))
     assert steps(model, optimizer, 40) == steps(twin, resumed, 40) < first / 10
+
+
+def test_a_step_that_overflows_under_loss_scaling_is_skipped():
+    layer, scaler = torch.nn.Conv2d(16, 16, 3), torch.amp.GradScaler("cpu")
+    optimizer, start = ConvMuon(layer.parameters(), lr=0.01), layer.weight.clone()
+    for factor in (float("inf"), 1.0):
+        optimizer.zero_grad()
+        scaler.scale(factor * layer(torch.rand(1, 16, 4, 4)).mean()).backward()
+        scaler.step(optimizer)
+        scaler.update()
+        assert layer.weight.isfinite().all() and layer.weight.equal(start) == (factor != 1)

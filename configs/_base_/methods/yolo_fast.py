@@ -54,6 +54,7 @@ traced = dict(type="Bank", folder="@trace_labels")
 coarse = dict(
     type="Train",
     model="@model",
+    init_from="@load_from",
     optim_wrapper="@optim_wrapper",
     param_scheduler="@param_scheduler",
     train_dataloader=dict(

@@ -2,4 +2,4 @@
 _base_ = ["./with_coarse.py"]
 init_from = "@coarse"
 train_dataloader = dict(dataset=dict(sources=["@labelled"]))
-coarse = dict(model="@model")
+coarse = dict(model="@model", init_from="@load_from")

@@ -9,6 +9,7 @@ from curvtool.errors import InputError
 from curvtool.imaging.geometry import field_of_view, random_window, turned
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import BACKGROUNDS, CURVES, DATASETS, STAGES
+from curvtool.utils.contracts import check_image
 
 EXTRACTED = "extracted"
 
@@ -57,6 +58,7 @@ class BackgroundBank(Stage):
         for index in job.each(len(samples)):
             sample = samples[index]
             background = extractor(sample["image"], sample["skeleton"])
+            check_image(background, sample["image"], extractor)
             view, hole = field_of_view(sample["image"]), (background != sample["image"]).any(axis=2)
             Bank.write(job.folder / EXTRACTED, index, dict(image=background, hole=hole))
             for number in range(index * copies, (index + 1) * copies):
