@@ -4,6 +4,9 @@ import pytest
 
 # One thread a process: the tests run side by side, and on tiny inputs.
 os.environ["OMP_NUM_THREADS"] = "1"
+# A GPU's results do not repeat bit for bit. tools/gpu_checks.sh is for it.
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+os.environ.pop("CURVTOOL_DEVICE", None)
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,7 @@
-#!/usr/bin/env python
+#!/usr/bin/env python3
 """`curvtool table`, as a script."""
 
-import sys
-
-from curvtool.cli.main import main
+from checkout import run
 
 if __name__ == "__main__":
-    sys.exit(main(["table", *sys.argv[1:]]))
+    run("table")

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+import traceback
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,12 @@ from curvtool.apis.work_dir import (
     occupied,
 )
 from curvtool.engine.ranks import wait_for_all
+from curvtool.errors import InputError
 from curvtool.inference import store
 from curvtool.pipeline.config import load_config
 from curvtool.pipeline.effective import effective_config
 from curvtool.pipeline.execute import check_inputs, execute, prepared
+from curvtool.pipeline.forecast import say_plan
 from curvtool.pipeline.plan import Plan
 from curvtool.pipeline.publish import is_segmenter, profile_of, published
 from curvtool.pipeline.stages.training import INTERRUPTED, Train
@@ -46,6 +49,7 @@ def train(
     """Returns the model's folder, `<work_dir>/model`. `overrides` are as `--cfg-options`."""
     plan = make_plan(config, overrides)
     folder = Path(work_dir or default_work_dir(config, plan))
+    say_plan(plan)
     test_set = check_test_set(plan) if test and plan["test_dataloader"] else None
     _check(plan, folder, folder / "model")
     with occupied(folder, plan):
@@ -61,6 +65,14 @@ def run_plan(plan: Plan, work_dir: Path, model_dir: Path, resume: bool = True) -
 
 
 def _check(plan: Plan, work_dir: Path, model_dir: Path) -> None:
+    # A spawned loader worker runs the script again, and would wait for its parent's locks for ever.
+    frames = (
+        frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "<module>"
+    )
+    for frame in frames:
+        if frame.f_globals.get("__name__") == "__mp_main__":
+            script = frame.f_code.co_filename
+            raise InputError(f'{script}: put its training under `if __name__ == "__main__":`')
     check_model_dir(model_dir, work_dir)
     check_inputs(plan)
     claim(work_dir)

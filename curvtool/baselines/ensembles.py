@@ -2,6 +2,8 @@
 
 import copy
 import math
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -104,11 +106,12 @@ class Scribble2Label(Baseline):
         updates: int = 50,
     ) -> None:
         super().__init__(segmentor)
-        self.samples, self.factor, self.updates = Bank(scribbles), factor, updates
+        # The bank is not built yet when the model is first timed.
+        self.samples: Any = Bank(scribbles) if Path(scribbles).exists() else []
+        self.factor, self.updates = factor, updates
         self.rate, self.warm_up = check_share("rate", rate), check_share("warm_up", warm_up)
         self.confidence = check_share("confidence", confidence)
         shapes = [sample["label"].shape for sample in self.samples]
-        # The bank is not built yet when the model is first timed.
         largest = np.max([(1, 1), *shapes], axis=0)
         self.averages: Tensor
         self.register_buffer("averages", torch.full((len(shapes), *largest), 0.5, dtype=torch.half))

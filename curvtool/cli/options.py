@@ -57,7 +57,13 @@ def overrides(args: argparse.Namespace) -> dict[str, Any]:
 
 def add_launcher(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--launcher", choices=["none", "pytorch"], default="none", help="pytorch under torchrun"
+        "--launcher",
+        choices=["none", "pytorch", "slurm"],
+        default="none",
+        help="pytorch under torchrun, slurm under srun",
+    )
+    parser.add_argument(
+        "--device", help="cpu, cuda, cuda:N or mps; default: cuda if there is one, else cpu"
     )
 
 

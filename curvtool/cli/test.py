@@ -16,6 +16,6 @@ def run(args: argparse.Namespace) -> int:
     from curvtool.apis.test import test
     from curvtool.engine.ranks import launched
 
-    with launched(args.launcher):
+    with launched(args.launcher, args.device):
         test(args.config, args.checkpoint, args.work_dir, options.overrides(args), args.flips)
     return 0

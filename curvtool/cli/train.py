@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     from curvtool.pipeline.effective import effective_config
     from curvtool.utils.console import say
 
-    with launched(args.launcher):
+    with launched(args.launcher, args.device):
         if args.print_config:
             config = effective_config(make_plan(args.config, options.overrides(args)))
             say(json.dumps(config, indent=2))

@@ -1,6 +1,7 @@
 """A training loop in which each step is a function of the seed and the step's number."""
 
 import random
+import sys
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from curvtool.registry import DATASETS, LOOPS
+from curvtool.utils.device import default_device
 
 
 class StepBatches:
@@ -38,19 +40,22 @@ def stack_patches(patches: list[dict]) -> dict[str, Tensor]:
 def build_step_loader(
     seed: int, dataset: dict, batch_size: int, num_workers: int | None = None
 ) -> DataLoader:
-    """`batch_size` is that of all ranks together. By default only a GPU gets workers."""
+    """`batch_size` is that of all ranks together. By default only a GPU on Linux gets workers."""
     patches = DATASETS.build(dataset)
-    on_gpu = torch.cuda.is_available()
+    on_gpu = default_device().type == "cuda"
+    # A spawned worker runs the user's script again, so workers are forked wherever that is safe.
+    forks = sys.platform == "linux"
     if num_workers is None:
         # A learned synthesizer runs on the GPU, which forked workers cannot use.
         is_online = any(getattr(source, "synthesizer", None) for source in patches.sources)
-        num_workers = 4 if on_gpu and not is_online else 0
+        num_workers = 4 if on_gpu and forks and not is_online else 0
     return DataLoader(
         patches,
         batch_sampler=StepBatches(batch_size, seed),
         collate_fn=stack_patches,
         num_workers=num_workers,
         pin_memory=on_gpu,
+        multiprocessing_context="fork" if forks and num_workers else None,
     )
 
 
@@ -62,6 +67,8 @@ def seed_step(seed: int, step: int) -> None:
     torch.default_generator.manual_seed(value)
     if torch.cuda.is_available():
         torch.cuda.manual_seed(value)
+    elif torch.backends.mps.is_available():
+        torch.mps.manual_seed(value)
 
 
 @LOOPS.register_module()

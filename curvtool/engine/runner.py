@@ -23,6 +23,7 @@ from torch import nn
 
 from curvtool.engine.checkpoints import hooked_state, load_checkpoint, load_start
 from curvtool.engine.hooks import ProgressHook, SafeCheckpointHook
+from curvtool.engine.norms import share_batch_norms, synchronized
 from curvtool.engine.optim import build_optimizers
 from curvtool.inference.store import load_plain_state, plain_state, save_model
 from curvtool.utils.device import default_device
@@ -126,9 +127,10 @@ class CurveRunner(Runner):
         on_gpu = device.type == "cuda"
         if type(model).train_step is not BaseModel.train_step:
             wrapper = MMSeparateDistributedDataParallel  # Its own step updates children in turn.
+            share_batch_norms(model)
         else:
             wrapper = MMDistributedDataParallel
-            model = nn.SyncBatchNorm.convert_sync_batchnorm(model) if on_gpu else model
+            model = synchronized(model) if on_gpu else model
         return wrapper(model, device_ids=[device] if on_gpu else None, broadcast_buffers=False)
 
     def build_optim_wrapper(self, optim_wrapper: Any) -> Any:

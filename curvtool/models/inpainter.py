@@ -16,6 +16,7 @@ from curvtool.inference.tiling import blend_tiles
 from curvtool.losses.masked import masked_mean
 from curvtool.losses.perceptual import PerceptualLoss, feature_distance
 from curvtool.models.adversarial import bare, passed_on
+from curvtool.models.batch_fill import batch_texture_fill
 from curvtool.networks.ffc import FFCGenerator
 from curvtool.networks.patchgan import PatchDiscriminator
 from curvtool.networks.weights import check_fit, read_lama
@@ -106,10 +107,12 @@ class Inpainter(BaseModel):
         drawn = self.generator(image, hole)
         if not self.residual:
             return drawn
-        pairs = zip(to_numpy(image), to_numpy(hole)[..., 0] > 0.5, strict=True)
-        fill = to_tensor(
-            np.stack([texture_fill(one, gap, ~gap) for one, gap in pairs]), image.device
-        )
+        if self.training and not image.is_cpu:
+            fill = batch_texture_fill(image, hole > 0.5)
+        else:
+            pairs = zip(to_numpy(image), to_numpy(hole)[..., 0] > 0.5, strict=True)
+            fills = [texture_fill(one, gap, ~gap) for one, gap in pairs]
+            fill = to_tensor(np.stack(fills), image.device)
         # A fifth of the generator's range is ample, and its first steps cannot swamp the fill.
         return fill + 0.2 * (2 * drawn - 1)
 

@@ -1,7 +1,9 @@
 """Layers that several segmentation networks share. Tensors are batch x channels x H x W."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from itertools import pairwise, zip_longest
+from typing import Any
 
 import torch
 from mmcv.cnn import ConvModule
@@ -35,8 +37,14 @@ def separable(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(depthwise, nn.Conv2d(inputs, outputs, 1, bias=False))
 
 
+def resized(x: Tensor, **options: Any) -> Tensor:
+    """`F.interpolate` in the input's precision. CUDA's autocast would give float32."""
+    with torch.autocast("cuda", enabled=False) if x.is_cuda else nullcontext():
+        return F.interpolate(x, **options)
+
+
 def resize_like(x: Tensor, other: Tensor) -> Tensor:
-    return F.interpolate(x, other.shape[-2:], mode="bilinear")
+    return resized(x, size=other.shape[-2:], mode="bilinear")
 
 
 class Dropout(nn.Dropout):
@@ -123,6 +131,6 @@ class Decoder(nn.Module):
 
     def forward(self, x: Tensor, skips: Sequence[Tensor]) -> Tensor:
         for block, skip in zip_longest(self.blocks, skips):
-            x = F.interpolate(x, scale_factor=2, mode=self.mode)
+            x = resized(x, scale_factor=2, mode=self.mode)
             x = block(x if skip is None else torch.cat([x, skip], dim=1))
         return x

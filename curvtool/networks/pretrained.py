@@ -6,7 +6,7 @@ from pathlib import Path
 from torch import Tensor, nn
 
 from curvtool.errors import InputError
-from curvtool.networks.weights import check_fit, read_tensors
+from curvtool.networks.weights import announce_download, check_fit, read_tensors
 
 
 def read_published(
@@ -23,6 +23,8 @@ def read_published(
         f"network's `{option}`, or set pretrained=False"
     )
     try:
+        if not local:
+            announce_download(repository)
         path = Path(local or hf_hub_download(repository, "model.safetensors")).expanduser()
     except Exception as error:  # the hub and its HTTP client raise many unrelated types
         raise InputError(f"{repository}: cannot be downloaded; {source}") from error

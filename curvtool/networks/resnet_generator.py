@@ -6,11 +6,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from curvtool.networks.blocks import resized
+
 
 class BlurDown(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         # Two box filters make the binomial [1, 2, 1], without a grouped convolution.
         return F.avg_pool2d(F.avg_pool2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), 2, 1), 2, 2)
+
+
+class SmoothUp(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return resized(x, scale_factor=2, mode="bilinear")
 
 
 class ResidualBlock(nn.Module):
@@ -55,7 +62,7 @@ class ResnetGenerator(nn.Module):
         layers += [ResidualBlock(4 * width) for _ in range(blocks)]
         for narrow in (2 * width, width):
             layers += [
-                nn.Upsample(scale_factor=2, mode="bilinear"),
+                SmoothUp(),
                 nn.Conv2d(2 * narrow, narrow, 3, padding=1),
                 nn.InstanceNorm2d(narrow),
                 nn.ReLU(),

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from curvtool.networks.base import Network
+from curvtool.networks.blocks import resized
 from curvtool.registry import MODELS
 
 
@@ -66,7 +67,7 @@ class UNet(Network):
             x = block(F.max_pool2d(x, 2) if level else x)
             skips.append(x)
         for narrow, block, skip in zip(self.narrow, self.decoder, skips[-2::-1], strict=True):
-            x = F.interpolate(narrow(x), scale_factor=2, mode=self.upsample)
+            x = resized(narrow(x), scale_factor=2, mode=self.upsample)
             x = block(torch.cat([skip, x], dim=1))
         x = self.head(x)
         return F.pixel_shuffle(x, self.fold) if self.fold > 1 else x

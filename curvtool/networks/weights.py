@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from curvtool.errors import InputError
+from curvtool.utils.console import say
 
 LAMA_SOURCE = "get LaMa's best.ckpt from https://github.com/advimman/lama"
 MAX_LAMA_BLOCKS = 36
@@ -91,6 +92,13 @@ def read_lama(path: Path) -> tuple[dict[str, Tensor], int]:
     return state, len(blocks)
 
 
+def announce_download(repository: str) -> None:
+    from huggingface_hub import try_to_load_from_cache
+
+    if not try_to_load_from_cache(repository, "model.safetensors"):
+        say(f"Downloading {repository} from Hugging Face")
+
+
 def frozen_timm(
     name: str, weights: Path | None = None, pretrained: bool = True, **options: Any
 ) -> Any:
@@ -101,6 +109,8 @@ def frozen_timm(
         raise InputError(f"{name}: timm has no such network; try resnet50.a1_in1k")
     source = f"get model.safetensors from https://huggingface.co/timm/{name} and give it as weights"
     try:
+        if pretrained and weights is None:
+            announce_download(timm.get_pretrained_cfg_value(name, "hf_hub_id") or f"timm/{name}")
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)  # every rank gets the same network
             network = timm.create_model(name, pretrained and weights is None, **options)

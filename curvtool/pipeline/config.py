@@ -53,6 +53,7 @@ def load_config(name: PathLike, overrides: Mapping[str, Any] | None = None) -> d
     config = {k: _plain(v, f"{path}: {k}") for k, v in config.items() if not isinstance(v, type)}
     is_run = "segmenter" in config and not path.resolve().is_relative_to(BASES.resolve())
     read = needed(config) if is_run else set()  # An override may drop what the file rightly has.
+    written = list(config)  # `Plan.refuse_unread` sees to the overrides.
     _take_seed(config, path, overridden=False)
     # Types first, since a new type drops the old one's arguments but not the new one's.
     for key, value in sorted(
@@ -67,7 +68,8 @@ def load_config(name: PathLike, overrides: Mapping[str, Any] | None = None) -> d
             raise InputError(f"custom_imports: {error}; is its folder on PYTHONPATH?") from error
     _take_seed(config, "--cfg-options", overridden="seed" not in (overrides or {}))
     if is_run:
-        refuse_unread_entries(path, loaded.text, config, read | needed(config), BASES)
+        in_files = {name: config[name] for name in written}
+        refuse_unread_entries(path, loaded.text, in_files, read | needed(config), BASES)
     return config
 
 

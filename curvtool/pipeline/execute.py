@@ -10,13 +10,12 @@ from mmengine.dist import is_main_process
 
 from curvtool.engine.ranks import from_first, wait_for_all
 from curvtool.errors import InputError
+from curvtool.pipeline.forecast import say_duration
 from curvtool.pipeline.plan import Plan, Step
 from curvtool.pipeline.stage import Job
 from curvtool.utils import cache
 from curvtool.utils.console import duration, say
 from curvtool.utils.files import digest, remove_leftovers, sync
-
-LONG_RUN_SECONDS = 10
 
 
 def check_inputs(plan: Plan) -> None:
@@ -49,11 +48,7 @@ def prepared(plan: Plan, work_dir: Path, resume: bool = True) -> Iterator[None]:
 
 def execute(plan: Plan, work_dir: Path, resume: bool = True) -> None:
     """Call it inside `prepared`, and leave that open for as long as the stages are read."""
-    if is_main_process():
-        missing = [step for step in plan.steps.values() if not step.is_cached]
-        expected = sum(step.stage.expected_seconds() for step in missing)
-        if expected > LONG_RUN_SECONDS:
-            say(f"Expected training time: about {duration(expected)}")
+    say_duration(plan)
     for step in plan.steps.values():
         _run(step, plan, work_dir, resume)
 

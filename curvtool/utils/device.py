@@ -1,6 +1,7 @@
 """Where tensors live, and in which precision networks run there."""
 
 import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,11 +11,32 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from curvtool.errors import InputError
+
+DEVICE = "CURVTOOL_DEVICE"
+
 
 def default_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-    return torch.device("cpu")
+    """The one that `$CURVTOOL_DEVICE` names; else this rank's NVIDIA GPU, or the CPU."""
+    name = os.environ.get(DEVICE) or ("cuda" if torch.cuda.is_available() else "cpu")
+    if name == "cuda":
+        name += f":{os.environ.get('LOCAL_RANK', 0)}"
+    if not re.fullmatch(r"cpu|mps|cuda:\d+", name):
+        raise InputError(f"device {name!r}: choose from cpu, cuda, cuda:N and mps")
+    device = torch.device(name)
+    if device.type == "cuda" and device.index >= torch.cuda.device_count():
+        raise InputError(f"device {name}: PyTorch finds {torch.cuda.device_count()} usable GPU(s)")
+    if device.type == "mps" and not torch.backends.mps.is_available():
+        raise InputError("device mps: PyTorch finds no Apple GPU")
+    return device
+
+
+def describe_device() -> str:
+    device = default_device()
+    detail = f"{torch.get_num_threads()} thread(s)" if device.type == "cpu" else "Apple's GPU"
+    if device.type == "cuda":
+        detail = torch.cuda.get_device_name(device)
+    return f"{device} ({detail}, {'bfloat16' if has_bfloat16(device.type) else 'float32'})"
 
 
 @cache

@@ -33,6 +33,8 @@ from curvtool.utils.console import say
 
 CHECKPOINT = "checkpoint.pt"
 INTERRUPTED = "interrupted"
+# With fewer, timing a stage would take about as long as training it.
+PROBED_STEPS = 30
 
 
 @STAGES.register_module()
@@ -136,8 +138,7 @@ class Train(Stage):
         )
 
     def expected_seconds(self) -> float:
-        # Below that, the probe would take about as long as the training.
-        return training_seconds(**self.workload()) if self.steps >= 30 else 0.0
+        return training_seconds(**self.workload()) if self.steps >= PROBED_STEPS else 0.0
 
     def build(self, job: Job) -> None:
         # A run that died after saving the model has no checkpoint left, and needs none.
