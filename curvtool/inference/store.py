@@ -112,11 +112,6 @@ def _reading_weights(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def load_weights(model: nn.Module, folder: Path) -> None:
-    with _reading_weights(folder):
-        load_plain_state(model, load_file(folder / WEIGHTS))
-
-
 def load_model(folder: Path, device: torch.device) -> Any:
     path, config = folder / DESCRIPTION, read_description(folder)["model"]
     with _reading_weights(folder):

@@ -75,7 +75,8 @@ def refuse_unread_entries(path: Path, text: str, config: dict, read: set[str], b
         shared.update(re.findall(r'"@(\w+)', base.read_text(encoding="utf-8")))
     for name, value in config.items():
         is_stage = isinstance(value, dict) and STAGES.get(str(value.get("type")))
-        is_spare = name not in own and (name in shared or is_stage)
+        is_meant = name in own or (name in ADVICE and value is not None and name not in helpers)
+        is_spare = not is_meant and (name in shared or is_stage)
         if not (name in read or is_spare or name.startswith("_")):
             where = path if name in own or path.suffix != ".py" else f"a base of {path}"
             raise InputError(f"{where}: {unread_text(name, read & config.keys())}")

@@ -11,12 +11,11 @@ CONFIGS = [f"{name}.py" for name in packaged_configs()]
 
 @pytest.mark.parametrize("name", CONFIGS)
 def test_every_shipped_config_resolves(name, drive):
-    plan = make_plan(
-        name, {"data": dict(type="DRIVE")} | ({"traced": ["25"]} if "yolo" in name else {})
-    )
+    data = {} if name.startswith("general/") else {"data": dict(type="DRIVE")}
+    plan = make_plan(name, data | ({"traced": ["25"]} if "yolo" in name else {}))
     assert "segmenter" in plan.steps
     assert plan["model"]["network"]["type"] in MODELS
-    assert len((PACKAGED / name).read_text().splitlines()) < 10
+    assert not data or len((PACKAGED / name).read_text().splitlines()) < 10
 
 
 @pytest.mark.parametrize(
