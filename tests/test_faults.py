@@ -24,7 +24,7 @@ from curvtool.imaging.images import write_image
 from curvtool.utils.files import TEMPORARY, digest
 from tests import processes
 from tests.processes import KILLED, Command, launch
-from tests.toy import FAST, FINE, as_options, drawn
+from tests.toy import FAST, FINE, QUICK, as_options, drawn
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's process limits")
 FORMAT_1 = Path(__file__).parent / "inference" / "format_1"
@@ -43,7 +43,7 @@ RECIPES = {
         "model.network.dropout": [0.2],
         **every_step("segmenter"),
     },
-    "fit": FAST | every_step("guide", "coarse", "segmenter"),
+    "fit": QUICK | every_step("first", "segmenter"),
     "yolo_fast": FAST | every_step("guide", "coarse", "refined", "segmenter"),
     "yolo_fine": FINE
     | every_step("inpainter", "translator", "coarse", "segmenter")

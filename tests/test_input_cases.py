@@ -24,7 +24,7 @@ from curvtool.imaging.geometry import field_of_view
 from curvtool.imaging.images import decode, read_mask, to_uint8, write_image
 from curvtool.networks.ffc import FFCGenerator
 from curvtool.registry import BACKGROUNDS, MODELS
-from tests.toy import FAST, PAPER, as_options, dice, drawn, without, write_drive
+from tests.toy import PAPER, QUICK, as_options, dice, drawn, without, write_drive
 
 MODEL = Path(__file__).parent / "inference" / "format_1"
 TINY = {
@@ -59,7 +59,7 @@ def test_every_way_to_save_a_photograph_gives_the_same_stages(monkeypatch, tmp_p
 
     def stages(name):
         monkeypatch.setenv("CURVTOOL_CACHE", str(tmp_path / f"cache of {name}"))
-        model = curvtool.fit(name, "trace.png", output=f"model of {name}", overrides=FAST)
+        model = curvtool.fit(name, "trace.png", output=f"model of {name}", overrides=QUICK)
         steps = make_plan(model.folder / "fit/config.json").steps
         banks = {name: Bank(step.folder) for name, step in steps.items()}
         samples = {name: [bank[i] for i in range(len(bank))] for name, bank in banks.items()}
@@ -173,7 +173,7 @@ def test_a_saturated_disc_and_constant_images_go_through_a_fit():
     image = np.maximum(image, red_disc()) * red_disc()[..., :1]
     trace = skeletonize(mask) & (red_disc()[..., 0] > 0)
     others = [red_disc(), np.zeros_like(image), np.ones_like(image)]
-    model = curvtool.fit(image, trace, others, overrides=FAST)
+    model = curvtool.fit(image, trace, others, overrides=QUICK)
     assert all(np.isfinite(model.probability(one)).all() for one in (image, *others))
 
 

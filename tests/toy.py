@@ -56,6 +56,7 @@ def dice(first, second):
 
 BANKS = {"curves.count": 5, "backgrounds.count": 3, "synthetic.count": 9}
 FAST = {**BANKS, "scale": 0.004, "model.network.widths": [4, 8], "guide.model.network.widths": [4]}
+QUICK = {"scale": 0.02}  # For `fit`.
 PAPER = {
     **BANKS,
     "paper_crop": 32,

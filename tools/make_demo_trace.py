@@ -1,20 +1,28 @@
-"""Make the demo's model-labelled trace: `make_demo_trace.py MODEL`, for a fundus model."""
+"""Make the demo's twelve model-labelled strokes, and from a finished demo the README's picture.
+
+make_demo_trace.py          redraws the strokes with the general model
+make_demo_trace.py DEMO     redraws docs/images/trace_to_mask.jpg from the folder DEMO
+"""
 
 import sys
+from pathlib import Path
 
 import numpy as np
-from skimage.filters import apply_hysteresis_threshold
-from skimage.morphology import remove_small_objects
 
 import curvtool
 from curvtool.apis.demo import TRACE, photograph
-from curvtool.imaging.geometry import dilate, field_of_view
-from curvtool.imaging.images import read_image, write_image
-from curvtool.skeletons.simulate import noisy_skeleton
+from curvtool.imaging.geometry import dilate, resize
+from curvtool.imaging.images import read_mask, write_image
+from curvtool.imaging.pictures import overlay
+from curvtool.skeletons.simulate import noisy_skeleton, random_strokes
 
-image = read_image(photograph())
-mask = apply_hysteresis_threshold(
-    curvtool.load(sys.argv[1]).probability(image, flips=True), 0.4, 0.8
-)
-mask = remove_small_objects(mask & ~dilate(~field_of_view(image), 3), max_size=80, connectivity=2)
-write_image(TRACE, noisy_skeleton(mask, np.random.default_rng(0)))
+if len(sys.argv) == 1:
+    general, rng = curvtool.load("general"), np.random.default_rng(0)
+    general.sensitivity = 0.3
+    trace = noisy_skeleton(general.predict(photograph(), flips=True), rng)
+    write_image(TRACE, random_strokes(trace, 12, rng))
+else:
+    mask = read_mask(Path(sys.argv[1], "results", "masks", "retina.png"))
+    panels = overlay(photograph(), dilate(read_mask(TRACE), 2), 1), overlay(photograph(), mask, 0.9)
+    picture = Path(__file__).parents[1] / "docs" / "images" / "trace_to_mask.jpg"
+    write_image(picture, resize(np.hstack(panels), (560, 1120)))

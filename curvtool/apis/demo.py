@@ -18,7 +18,7 @@ TRACE = Path(str(files("curvtool") / "assets" / "retina_trace.png"))
 MARKER = "README.txt"
 NOTE = """Made by `curvtool demo`.
 retina.png is skimage.data.retina, by Mikael Häggström (CC0), at half its size.
-trace.png is model-labelled: the centre lines of a model's prediction, shaken like a quick trace.
+trace.png is model-labelled: twelve stretches of a model's centre lines, shaken like quick strokes.
 """
 
 
@@ -37,11 +37,11 @@ def demo(output: PathLike = "demo", minutes: float | None = None) -> None:
         if not path.exists():  # The user may have corrected the trace since.
             write_image(path, pixels)
 
-    say(f"Learning from {image} and the model-labelled trace {trace}")
+    say(f"Learning from {image} and the twelve model-labelled strokes in {trace}")
     predictor = fit(image, trace, output=model, minutes=minutes, overwrite=True)
     predict_files(predictor, [image], folder / "results", overwrite=True)
     say("Open these:")
-    say(f"  {model / RECORDS / 'preview.png'}  the trace, and the images made from it")
+    say(f"  {model / RECORDS / 'preview.png'}  the strokes, and the curves like them")
     say(f"  {folder / 'results' / 'overlays' / 'retina.jpg'}  the result over the photograph")
     say(f"  {folder / 'results' / 'masks' / 'retina.png'}  the mask")
 

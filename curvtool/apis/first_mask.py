@@ -32,7 +32,11 @@ def first_mask(
     channel: int | str | None = None,
     stack: Stack | None = None,
 ) -> Segmentation:
-    """The traced curves of one image, and those like them. The arguments are as for `fit`."""
+    """The traced curves of one image, and those like them. The arguments are as for `fit`.
+
+    >>> curvtool.first_mask("image.png", "trace.png").mask.shape
+    (96, 88)
+    """
     scene = Scene.of(read_plane(image, Selection(channel, stack)).pixels).unframed()
     example = read_example(source_name(image), scene, strokes, not_curves)
     check_traced(source_name(strokes), [example])

@@ -63,6 +63,11 @@ def fit(
         masks: whether the traces are full masks. By default their widths tell.
         start_from: a fitted model to go on from, which is faster. Give all the strokes again.
         sensitivity: above 1 the model finds fainter curves, and below 1 only clearer ones.
+
+    >>> model = curvtool.fit("image.png", "trace.png", overrides={"scale": 0.01})
+    look: ...
+    >>> model.predict("image.png").shape
+    (96, 88)
     """
     numbers = dict(minutes=minutes, width_scale=width_scale, sensitivity=sensitivity)
     for name, value in numbers.items():

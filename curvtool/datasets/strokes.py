@@ -101,8 +101,8 @@ class StrokedFiles(FileSource):
         ratio = size_ratio(plane.pixel_size, self.pixel_size) or (1.0, 1.0)
         if max(*ratio, 1 / min(ratio)) > MAX_RATIO:
             raise InputError(
-                f"{path}: has pixels of {plane.pixel_size}, too unlike the {self.pixel_size} of the "
-                "first traced image"
+                f"{path}: has pixels of {plane.pixel_size}, too unlike the {self.pixel_size} "
+                "of the first traced image"
             )
         corner = np.array([axis.start for axis in scene.box])
         return example.arrays() | dict(corner=corner, ratio=np.array(ratio))

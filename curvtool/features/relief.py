@@ -36,8 +36,8 @@ class Relief(Preprocessor):
 
     The signal is the sum of the image's channels, each times its entry of `weights`. Curves should
     be bright in it, so the weights for dark curves are negative. The three planes are the signal
-    less its mean over about 12 px, the same over about 30 px, and that mean less the one over 80 px.
-    All are divided by the roughness, which is the typical size of the first over about 80 px.
+    less its mean over about 12 px, the same over about 30 px, and that mean less the one over
+    80 px. All are divided by the roughness: the typical size of the first, over about 80 px.
 
     With `colours`, each of the image's own channels follows, less its mean over 80 px.
     """

@@ -51,7 +51,7 @@ class GeneralPredictor(Predictor):
         polarity, chosen = self._choose(grey, zoom or self.zoom)
         signal = SIGNS[polarity] * survey.at_zoom(grey, chosen)
         probability = survey.probability_of(self._plain, signal, flips, self.float32)
-        width = self.width_scale * survey.drawn_width(chosen)
+        width = self.width_scale * survey.drawn_width(chosen, polarity == "bright")
         probability = resize(adjusted(probability, width, self.sensitivity), view.shape)
         probability = survey.within(probability, view)
         if scene.void.any():
@@ -70,7 +70,7 @@ class GeneralPredictor(Predictor):
             key=lambda name: sum(self._sure(SIGNS[name] * one) for one, _ in shown[1::2] or shown),
         )
         trials = [self._trial(SIGNS[polarity] * one, z) for one, z in shown]
-        return polarity, survey.best_zoom(trials, 0.7).zoom
+        return polarity, survey.best_zoom(trials, 0.7)[1]
 
     def _sure(self, signal: np.ndarray) -> float:
         return float(
@@ -80,5 +80,6 @@ class GeneralPredictor(Predictor):
     def _trial(self, signal: np.ndarray, zoom: float) -> Trial:
         """Its score is the length that the model is sure of, for each pixel of the file."""
         probability = survey.probability_of(self._plain, signal, float32=self.float32)
-        _, width = survey.length_and_width(probability > 0.5)
+        widths = survey.widths_along(probability > 0.5, probability > SURE)
+        width = float(widths.mean()) if len(widths) else 0.0
         return Trial(zoom, float((probability > SURE).mean()) / max(width, 1) * zoom, width)

@@ -16,10 +16,8 @@ def load(path: PathLike, device: str | None = None, float32: bool = False) -> Pr
     It runs on a GPU if there is one, and in bfloat16 where the processor has it, unless `float32`
     is set.
 
-    >>> from skimage import data
-    >>> found = load("general").segment(data.retina()[::2, ::2])
-    >>> found.mask.shape, found.notes[0][:11]
-    ((706, 706), 'dark curves')
+    >>> curvtool.load("general").segment("image.png").notes
+    ('dark curves, at a zoom of 1',)
     """
     folder = model_folder(path)
     is_general = store.read_description(folder)["model"]["type"] == "General"

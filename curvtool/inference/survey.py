@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
@@ -14,9 +15,10 @@ from curvtool.inference.tiling import tiled_probability
 # The general model is at its best on curves of up to this mean width, in pixels.
 WORKING_WIDTH = 4.6
 SMALLEST_SIDE = 80
-# People take in every pixel that a thin curve touches, and keep inside a wide, soft one. These are
-# the factors on the model's widths, at the zooms that such curves get.
-ZOOMS, DRAWN_WIDTHS = (0.55, 1.0), (0.85, 1.1)
+# Factors on the model's widths, chosen on development masks. It draws about half a pixel beyond a
+# curve, as people do, which is too much once it has been shrunk. And a camera's gamma and glow
+# widen bright curves, and thin dark ones.
+SHRUNK, SHRUNK_WIDTH, BRIGHT_WIDTH, DARK_WIDTH = 0.7, 0.8, 0.96, 1.13
 # `field_of_view` stops short of the frame, and curves do not.
 RIM = 4
 
@@ -30,8 +32,9 @@ class Trial:
     width: float
 
 
-def drawn_width(zoom: float) -> float:
-    return float(np.interp(zoom, ZOOMS, DRAWN_WIDTHS))
+def drawn_width(zoom: float, is_bright: bool) -> float:
+    full_size = BRIGHT_WIDTH if is_bright else DARK_WIDTH
+    return float(np.interp(zoom, (SHRUNK, 1), (SHRUNK_WIDTH, full_size)))
 
 
 def zooms(shape: tuple[int, ...]) -> Iterator[float]:
@@ -41,11 +44,19 @@ def zooms(shape: tuple[int, ...]) -> Iterator[float]:
         yield round(zoom, 3)
 
 
-def best_zoom(trials: Sequence[Trial], share: float) -> Trial:
-    """Of the trials within `share` of the best score, the largest whose curves are thin enough."""
+def best_zoom(trials: Sequence[Trial], share: float) -> tuple[Trial, float]:
+    """Of the trials within `share` of the best score, the largest whose curves are thin enough.
+
+    With it comes a zoom that may be up to one step larger, at which they are just that thin.
+    """
     top = max(trial.score for trial in trials)
     good = [trial for trial in trials if trial.score >= min(share * top, top)]
-    return next((trial for trial in good if trial.width <= WORKING_WIDTH), good[-1])
+    index = next((i for i, one in enumerate(good) if one.width <= WORKING_WIDTH), len(good) - 1)
+    best, larger = good[index], good[max(index - 1, 0)]
+    zoom = np.interp(WORKING_WIDTH, (best.width, larger.width), (best.zoom, larger.zoom))
+    # In steps of a quarter power of two, so that noise seldom changes it.
+    stepped = round(2 ** (round(4 * np.log2(zoom)) / 4), 3)
+    return best, stepped if best.width < WORKING_WIDTH < larger.width else best.zoom
 
 
 def at_zoom(array: np.ndarray, zoom: float) -> np.ndarray:
@@ -74,6 +85,10 @@ def probability_of(
     return tiled_probability(model, planes, np.asarray, flips, float32=float32)
 
 
-def length_and_width(mask: np.ndarray) -> tuple[int, float]:
-    length = int(skeletonize(mask).sum())
-    return length, float(mask.sum()) / max(length, 1)
+def widths_along(mask: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """The mask's width at each pixel of its centre lines that lies in `where`."""
+    lines = skeletonize(mask)
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~lines).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return np.bincount(nearest[mask])[nearest[lines & where]]

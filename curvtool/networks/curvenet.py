@@ -32,7 +32,7 @@ class CurveNet(Network):
 
     Args:
         blocks: the number of residual convolutions at each level, on the way down.
-        pretrained: "general", or the folder of another model with this network, to start training from.
+        pretrained: "general", or the folder of another model with this network, to start from.
     """
 
     def __init__(

@@ -23,4 +23,4 @@ def band_width(image: np.ndarray, strokes: np.ndarray) -> float | None:
     inside, outside = straying[:2].mean(), np.percentile(straying, 80)
     if not inside < EVENNESS * outside:
         return None
-    return max(2.0 * int(np.argmax(straying > (inside + outside) / 2)), 2.0)
+    return max(2.0 * int(np.argmax(straying > inside + (outside - inside) / 3)), 2.0)

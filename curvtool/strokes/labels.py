@@ -10,11 +10,13 @@ from curvtool.inference import survey
 from curvtool.inference.adjust import adjusted
 from curvtool.inference.contract import Predictable
 from curvtool.strokes.example import Example
-from curvtool.strokes.likeness import Candidates, sharpened
+from curvtool.strokes.likeness import ACROSS, Candidates, sharpened
 from curvtool.strokes.look import Look
 
 # What a person marked counts this many times as much as what a model found.
 MARKED = 3.0
+# Curves too faint for the model are taken to have this share of the mean width.
+THINNEST = 0.6
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,11 @@ class Teacher:
         if not example.skeleton.any():
             return np.zeros(example.view.shape, np.float32)
         if not self.look.is_known:
-            return np.clip(self.look.width / 2 + 0.5 - distance_to(example.skeleton), 0, 1)
-        return sharpened(self._general(example, example.skeleton))
+            return _band(example.skeleton, self.look.width)
+        drawn = sharpened(self._general(example, example.skeleton))
+        # The person is right even where the model sees nothing.
+        unseen = example.skeleton & (cv2.dilate(drawn, ACROSS) < 0.5)
+        return np.maximum(drawn, _band(unseen, THINNEST * self.look.width))
 
     def with_widths_of(self, masked: list[Example]) -> "Teacher":
         """Drawing as wide as these examples' full masks."""
@@ -67,6 +72,10 @@ def distance_to(lines: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform((~lines).view(np.uint8), cv2.DIST_L2, 5)
 
 
+def _band(lines: np.ndarray, width: float) -> np.ndarray:
+    return np.clip(width / 2 + 0.5 - distance_to(lines), 0, 1)
+
+
 def _under(strokes: np.ndarray, probability: np.ndarray, times: float = 1) -> np.ndarray:
     """The pixels within `times` the radius of the curve that a stroke lies on."""
     inside = distance_to(probability < 0.4).clip(max=64)
@@ -76,7 +85,7 @@ def _under(strokes: np.ndarray, probability: np.ndarray, times: float = 1) -> np
 
 def trust_in(recall: float) -> float:
     """How far to believe a model about the background, if it finds this share of the strokes."""
-    return float(np.clip(recall / 0.75, 0.3, 1))
+    return float(np.clip(recall / 0.6, 0.3, 1))
 
 
 def found_label(found: np.ndarray, trust: float) -> tuple[np.ndarray, np.ndarray]:

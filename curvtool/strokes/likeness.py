@@ -19,6 +19,8 @@ from curvtool.imaging.geometry import blur, dilate
 ACROSS = np.ones((5, 5), np.uint8)
 # A piece of this many pixels of centre line is no scrap.
 LONG = 120
+# The weight of staying near the usual rule, since a dozen strokes are a small sample.
+CAUTION = 0.02
 
 
 class Likeness(NamedTuple):
@@ -71,13 +73,8 @@ class Candidates:
         return (self.probability * self._factor(rule)).clip(0, 1).astype(np.float32)
 
 
-def learn_likeness(
-    traced: Sequence[tuple[Candidates, np.ndarray]], usual: Likeness, caution: float = 0.01
-) -> tuple[Likeness, float]:
-    """The best rule for images and their strokes, and the share of the strokes that it keeps.
-
-    `caution` is the weight of staying near the `usual` rule, since strokes are a small sample.
-    """
+def learn_likeness(traced: Sequence[tuple[Candidates, np.ndarray]]) -> tuple[Likeness, float]:
+    """The best rule for images and their strokes, and the share of the strokes that it keeps."""
     places = []
     for found, strokes in traced:
         dim = skeletonize(found.probability > 0.1) & ~dilate(found.lines, 1.5)
@@ -88,9 +85,25 @@ def learn_likeness(
 
     def merit(rule: Likeness) -> float:
         length = sum(float(found.kept(rule, lines).sum()) for found, _, lines in places)
-        away = np.square(np.subtract(rule, usual)) @ [1, 1 / 3, 1 / 2]
-        return 2 * np.log(recall(rule) + 1e-3) - np.log(length + 10) - caution * away
+        away = np.square(np.subtract(rule, Likeness())) @ [1, 1 / 3, 1 / 2]
+        return 2 * np.log(recall(rule) + 1e-3) - np.log(length + 10) - CAUTION * away
 
-    grid = product(np.arange(-3, 1.1, 0.5).tolist(), (0, 1.5, 3), (0, 1.5, 3))
+    grid = product(np.arange(-3, 0.6, 0.5).tolist(), (0, 1.5, 3), (0, 1.5, 3))
     best = max((Likeness(*values) for values in grid), key=merit)
     return best, recall(best)
+
+
+def as_generous(
+    rule: Likeness, traced: Sequence[Candidates], others: Sequence[Candidates]
+) -> Likeness:
+    """With its bias raised until it keeps as much of the other images as of the traced ones.
+
+    A model that owes most to the strokes is less sure of itself away from them.
+    """
+
+    def share(images: Sequence[Candidates], rule: Likeness) -> float:
+        return float(np.mean([one.kept(rule, np.s_[::3, ::3]).mean() for one in images]))
+
+    wanted = share(traced, rule)
+    rules = [rule._replace(bias=rule.bias + step / 2) for step in range(5)]
+    return next((one for one in rules if share(others, one) >= wanted), rules[-1])

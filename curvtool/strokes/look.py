@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from curvtool.errors import InputError
-from curvtool.imaging.geometry import blur, window
+from curvtool.imaging.geometry import blur, dilate, window
 from curvtool.imaging.images import to_channels
 from curvtool.inference import survey
 from curvtool.inference.contract import Predictable
@@ -21,7 +21,7 @@ TRIAL_SIDE, TRIAL_IMAGES = 640, 3
 # The general model knows the traced curves if it finds this share of them by itself.
 KNOWN = 0.3
 # Bands that it does not know are told by what lies around them, so they are shrunk to this width.
-BAND_WIDTH = 10
+BAND_WIDTH = 12
 # Of the channels' total variance. Without it, the weights would chase the noise between them.
 SHRINKAGE = 0.05
 TURNS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -50,13 +50,15 @@ class Look:
     def is_known(self) -> bool:
         return self.found >= KNOWN
 
+    @property
+    def is_bright(self) -> bool:
+        return sum(self.weights) > 0
+
     def signal(self, image: np.ndarray) -> np.ndarray:
         return to_channels(image, len(self.weights)) @ np.float32(self.weights)
 
     def describe(self) -> str:
-        kind = (
-            f"{'bright' if sum(self.weights) > 0 else 'dark'} curves" if self.is_known else "bands"
-        )
+        kind = f"{'bright' if self.is_bright else 'dark'} curves" if self.is_known else "bands"
         return f"{kind}, about {self.width / self.zoom:.1f} px wide, at a zoom of {self.zoom:g}"
 
 
@@ -104,15 +106,16 @@ def _seen(
 ) -> Look:
     seen = [(survey.probability_of(general, one.image @ weights), one.skeleton) for one in excerpts]
     found = np.average([share_found(*one) for one in seen], weights=[s.sum() for _, s in seen])
-    lengths, widths = zip(*(survey.length_and_width(p > 0.5) for p, _ in seen), strict=True)
-    width = np.average(widths, weights=np.add(lengths, 1))
+    widths = np.concatenate([survey.widths_along(p > 0.5, dilate(s, 3)) for p, s in seen])
+    width = widths.mean() if len(widths) else 0
     return Look([round(float(w), 3) for w in weights], zoom, float(found), float(width))
 
 
 def _best(general: Predictable, examples: Sequence[Example]) -> Look:
     looks = {zoom: _try(general, examples, zoom) for zoom in survey.zooms(examples[0].view.shape)}
     trials = [Trial(zoom, look.found, look.width) for zoom, look in looks.items()]
-    return looks[survey.best_zoom(trials, 0.85).zoom]
+    best, zoom = survey.best_zoom(trials, 0.85)
+    return replace(looks[best.zoom], zoom=zoom, width=best.width * zoom / best.zoom)
 
 
 def look_of(
@@ -131,11 +134,24 @@ def _most_traced(examples: Sequence[Example]) -> list[Example]:
     return sorted(traced, key=lambda example: -example.skeleton.sum())[:TRIAL_IMAGES]
 
 
+def _check_polarity(general: Predictable, traced: Sequence[Example], look: Look) -> None:
+    weights = np.array(look.weights, np.float32)
+    for example in traced if len(traced) > 1 else ():
+        excerpt = [_excerpt(example, look.zoom)]
+        same, other = (_seen(general, excerpt, sign * weights, look.zoom) for sign in (1, -1))
+        if other.found > 2 * KNOWN and same.found < KNOWN / 2:
+            raise InputError(
+                f"{example.name}: its traced curves are {'bright' if other.is_bright else 'dark'}, "
+                "and those of the other images are not; fit a model to each kind"
+            )
+
+
 def choose_look(general: Predictable, examples: Sequence[Example]) -> Look:
     """Raises if the strokes follow nothing that stands out in their image."""
     traced = _most_traced(examples)
     look = _best(general, traced)
     if look.is_known:
+        _check_polarity(general, traced, look)
         return look
     first = traced[0]
     for how, turn in TURNS.items():

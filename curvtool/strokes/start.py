@@ -31,11 +31,11 @@ def start(
     general: Predictable, look: Look, examples: Sequence[Example], complete: bool, flips: bool
 ) -> Start:
     """The examples are at the look's zoom. `complete` states that each trace is whole."""
-    teacher = Teacher(general, look, drawn_width(look.zoom), flips=flips)
+    teacher = Teacher(general, look, drawn_width(look.zoom, look.is_bright), flips=flips)
     teacher = teacher.with_widths_of([example for example in examples if example.mask.size])
     candidates = [teacher.candidates(example) for example in examples]
     traced = [(one, example.skeleton) for one, example in zip(candidates, examples, strict=True)]
-    rule, recall = learn_likeness(traced, Likeness())
+    rule, recall = learn_likeness(traced)
     found = [one.like(rule) for one in candidates]
     whole = [
         np.ones_like(strokes) if complete and strokes.any() else traced_whole(one > 0.5, strokes)

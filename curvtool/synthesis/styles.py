@@ -152,7 +152,7 @@ class EmbossRenderer(Style):
 
 @SYNTHESIZERS.register_module()
 class RibbonRenderer(Style):
-    """Roads and rivers: bands of an even tone, which differ from a busy ground mostly in texture."""
+    """Roads and rivers: bands of an even tone, which differ from a busy ground in texture."""
 
     def paint(self, ground: np.ndarray, curves: Curves, contrast: float, rng: Rng) -> np.ndarray:
         shape, ones = curves.shape, np.ones(len(curves.radii))

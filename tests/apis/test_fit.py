@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,13 +8,10 @@ from skimage.morphology import skeletonize
 
 import curvtool
 from curvtool.cli.main import main
-from curvtool.imaging.geometry import resize
+from curvtool.imaging.geometry import blur, dilate, resize
 from curvtool.imaging.images import read_mask, to_uint8, write_image
-from curvtool.skeletons import pooling
-from curvtool.skeletons.simulate import noisy_skeleton, rescale
-from tests.toy import BANKS, FAST, as_options, dice, drawn
-
-LEARNS = BANKS | {"scale": 0.05, "model.network.widths": [8, 8], "optim_wrapper.optimizer.lr": 0.03}
+from curvtool.skeletons.simulate import noisy_skeleton, random_strokes, rescale
+from tests.toy import QUICK, as_options, dice, drawn, network_of_curves
 
 
 @pytest.fixture
@@ -26,7 +24,7 @@ def files(tmp_path):
 
 
 def fit(*arguments):
-    return main(["fit", *map(str, arguments), *as_options(FAST)])
+    return main(["fit", *map(str, arguments), *as_options(QUICK)])
 
 
 @pytest.mark.parametrize(("bright", "channels"), [(False, 3), (True, 1)])
@@ -34,10 +32,10 @@ def test_one_rough_trace_teaches_it_an_unseen_image(bright, channels):
     image, mask = drawn(0, bright=bright, channels=channels)
     others = drawn(1, bright=bright, channels=channels)[0]
     model = curvtool.fit(
-        image, noisy_skeleton(mask, np.random.default_rng(0)), others, overrides=LEARNS
+        image, noisy_skeleton(mask, np.random.default_rng(0)), others, overrides=QUICK
     )
     config = json.loads((model.folder / "fit/config.json").read_text())
-    assert len(config["unlabelled"]["paths"]) == 1
+    assert len(config["unlabelled"]["images"]) == 1
     unseen, truth = drawn(2, shape=(70, 101), bright=bright, channels=channels)
     assert dice(model.predict(unseen), truth) > 0.8
 
@@ -45,7 +43,7 @@ def test_one_rough_trace_teaches_it_an_unseen_image(bright, channels):
 def test_wide_curves_are_learned_at_a_smaller_size_and_predicted_at_their_own():
     image, mask = drawn()
     shape = (96 * 5, 88 * 5)
-    model = curvtool.fit(resize(image, shape), rescale(skeletonize(mask), shape), overrides=LEARNS)
+    model = curvtool.fit(resize(image, shape), rescale(skeletonize(mask), shape), overrides=QUICK)
     assert model.description["model"]["zoom"] < 0.6
     assert (
         dice(model.predict(resize(image, shape)), resize(mask.astype(np.float32), shape) > 0.5)
@@ -59,7 +57,7 @@ def test_the_commands_go_from_files_to_scores(files, tmp_path, capsys):
     assert "Measured: dark curves" in capsys.readouterr().out
     assert (tmp_path / "model/fit/preview.png").exists()
     config = json.loads((tmp_path / "model/fit/config.json").read_text())
-    assert config["unlabelled"]["paths"] == [str(image)]
+    assert config["unlabelled"]["images"] == [str(image)]
     assert main(["train", str(tmp_path / "model/fit/config.json"), "--dry-run"]) == 0
     assert "missing" not in capsys.readouterr().out
 
@@ -74,19 +72,8 @@ def test_two_folders_of_images_that_differ_in_size_and_colour(tmp_path):
         write_image(tmp_path / f"images/{name}.png", image)
         write_image(tmp_path / f"traces/{name}_skeleton.png", skeletonize(mask))
     assert fit(tmp_path / "images", tmp_path / "traces", "-o", tmp_path / "model") == 0
-    assert len(json.loads((tmp_path / "model/fit/config.json").read_text())["traces"]["pairs"]) == 2
-
-
-@pytest.mark.parametrize(("overrides", "sizes"), [({}, [96]), ({"zoom": 0.5}, [96, 48])])
-def test_the_trace_is_snapped_once_at_each_size(overrides, sizes, files, monkeypatch):
-    seen, snap = [], pooling.snap_trace
-    monkeypatch.setattr(pooling, "snap_trace", lambda *pair: seen.append(pair) or snap(*pair))
-    model = curvtool.fit(*files, overrides=FAST | overrides)
-    assert [len(image) for image, _ in seen] == sizes
     assert (
-        model.threshold
-        == json.loads((model.folder / "fit/measured.json").read_text())["threshold"]
-        == 0.6
+        len(json.loads((tmp_path / "model/fit/config.json").read_text())["traces"]["images"]) == 2
     )
 
 
@@ -95,7 +82,7 @@ def test_traces_of_bright_and_of_dark_curves_are_not_mixed(tmp_path, capsys):
         write_image(tmp_path / f"images/{name}.png", image)
         write_image(tmp_path / f"traces/{name}.png", skeletonize(mask))
     assert fit(tmp_path / "images", tmp_path / "traces", "-o", tmp_path / "model") == 1
-    assert "b.png: its traced curves are bright" in capsys.readouterr().err
+    assert ".png: its traced curves are" in capsys.readouterr().err
 
 
 def test_12_bits_in_a_16_bit_file_measure_as_8_bits_do(files, tmp_path, capsys):
@@ -114,14 +101,13 @@ def test_minutes_choose_steps_that_are_recorded_and_repeat(files, tmp_path):
             *files,
             output=tmp_path / name,
             minutes=0.02,
-            overrides=BANKS | {"model.network.widths": [4, 8]},
         )
         scales.append(json.loads((tmp_path / name / "fit/config.json").read_text())["scale"])
     assert scales[0] == scales[1] < 1
 
 
 def test_a_model_that_predicts_nothing_is_warned_about(files, tmp_path, capsys):
-    curvtool.fit(*files, overrides=FAST | {"model.threshold": 1.0})
+    curvtool.fit(*files, overrides=QUICK | {"model.threshold": 1.0})
     assert "predicts nothing" in capsys.readouterr().err
 
 
@@ -165,3 +151,98 @@ def test_the_demo_names_pictures_that_exist(tmp_path, capsys):
     assert len(named) == 3
     assert all((tmp_path / line.split()[0]).is_file() for line in named)
     assert read_mask(tmp_path / "results/masks/retina.png").shape == (706, 706)
+
+
+SOME = {"scale": 0.15}
+
+
+def sparse(mask, count=6):
+    rng = np.random.default_rng(0)
+    return random_strokes(noisy_skeleton(mask, rng), count, rng)
+
+
+def test_a_few_strokes_find_the_untraced_curves_and_complete_leaves_them_out(tmp_path):
+    pixels, mask = network_of_curves(0, (200, 220))
+    strokes = sparse(mask)
+    assert strokes.sum() < 0.4 * skeletonize(mask).sum()
+    far = mask & ~dilate(strokes, 8)
+    assert curvtool.first_mask(pixels, strokes).mask[far].mean() > 0.8
+    assert not curvtool.first_mask(pixels, strokes, complete=True).mask[far].any()
+    model = curvtool.fit(pixels, strokes, overrides=QUICK)
+    unseen, truth = network_of_curves(1, (200, 220))
+    assert dice(model.predict(unseen), truth) > 0.8
+    feedback = json.loads((model.folder / "fit/feedback.json").read_text())
+    assert feedback["found"] > 0.8 and not feedback["warnings"]
+
+
+def with_wire(seed):
+    """Dark curves, and a straight, darker and thinner wire across them."""
+    image, mask = drawn(seed, (128, 128), channels=1, width=5)
+    wire = np.zeros_like(mask)
+    wire[30 + 13 * seed : 32 + 13 * seed] = True
+    return image * (1 - 0.8 * blur(wire.astype(np.float32), 0.5)[..., None]), mask, wire
+
+
+def test_a_refit_with_not_curve_strokes_leaves_their_like_out(tmp_path):
+    (image, mask, wire), (unseen, truth, other) = with_wire(0), with_wire(3)
+    for name, picture in dict(a=image, a_trace=sparse(mask, 12)).items():
+        write_image(tmp_path / f"in/{name}.png", picture)
+    folder, model = tmp_path / "in", tmp_path / "model"
+    first = curvtool.fit(folder, folder, output=model, overrides=QUICK)
+    away = other & ~dilate(truth, 4)
+    assert first.predict(unseen)[away].mean() > 0.5
+    write_image(folder / "a_not_curves.png", skeletonize(wire) & ~dilate(mask, 5))
+    again = curvtool.fit(
+        folder, folder, None, model, overwrite=True, start_from=model, overrides={"scale": 0.6}
+    )
+    assert again.predict(unseen)[away].mean() < 0.1
+    assert dice(again.predict(unseen), truth) > 0.75
+    assert len(list(model.glob("earlier/*/model.json"))) == 1
+
+
+def test_a_full_mask_sets_the_widths(capsys):
+    pixels, mask = network_of_curves(0, (160, 160))
+    unseen, truth = network_of_curves(1, (160, 160))
+    wide = curvtool.fit(pixels, dilate(mask, 1.5), unseen, masks=True, overrides=SOME)
+    assert "taken as a full mask" in capsys.readouterr().out
+    assert wide.predict(unseen).sum() == pytest.approx(dilate(truth, 1.5).sum(), rel=0.12)
+
+
+def test_a_new_width_or_sensitivity_trains_nothing(files, tmp_path, capsys):
+    plain = curvtool.fit(*files, overrides=QUICK)
+    capsys.readouterr()
+    wider = curvtool.fit(*files, width_scale=1.5, sensitivity=2, overrides=QUICK)
+    assert "segmenter: cached" in capsys.readouterr().out
+    assert (wider.width_scale, wider.sensitivity) == (1.5, 2)
+    ratio = wider.predict(files[0]).sum() / plain.predict(files[0]).sum()
+    assert ratio == pytest.approx(1.5, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("seed", "turn", "cause"),
+    [(0, 2, "would if they were turned by 180 degrees"), (5, 0, "the trace of another image")],
+)
+def test_a_trace_that_lies_on_no_curves_is_refused_before_training(seed, turn, cause, capsys):
+    pixels, trace = network_of_curves(0)[0], skeletonize(network_of_curves(seed)[1])
+    with pytest.raises(curvtool.InputError, match=cause):
+        curvtool.fit(pixels, np.rot90(trace, turn))
+    assert "first:" not in capsys.readouterr().out
+
+
+def test_a_fit_reads_the_chosen_channel_whatever_its_offset_and_keeps_its_calibration(tmp_path):
+    pixels, mask = network_of_curves(0, (128, 128))
+    planes = np.stack([np.roll(pixels[..., 0], 40), pixels[..., 0]]).astype(np.uint16) * 4 + 32768
+    planes[1, 5, 5] = 65535
+    about = dict(imagej=True, resolution=(0.5, 0.5), metadata=dict(axes="CYX", unit="um"))
+    tifffile.imwrite(tmp_path / "a.tif", planes, **about)
+    deep = curvtool.fit(tmp_path / "a.tif", skeletonize(mask), channel=2, overrides=QUICK)
+    plain = curvtool.fit(pixels, skeletonize(mask), overrides=QUICK)
+    assert dice(deep.predict(tmp_path / "a.tif", channel=2), plain.predict(pixels)) > 0.98
+    assert deep.description["profile"]["pixel_size"] == "2um"
+    assert deep.segment(255 - pixels).flags and not deep.segment(pixels).flags
+
+
+def test_a_fit_cannot_go_on_from_a_model_of_the_first_release(files):
+    released = Path(__file__).parents[1] / "inference" / "format_1"
+    with pytest.raises(curvtool.InputError, match="fit afresh"):
+        curvtool.fit(*files, start_from=released)

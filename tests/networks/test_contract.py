@@ -22,6 +22,7 @@ NAMES = sorted(
 TRANSUNET = dict(blocks=(1, 1, 1), width=16, depth=1, heads=2, widths=(8,) * 5)
 SMALL = {
     "CS2Net": dict(widths=(8, 8, 16)),
+    "CurveNet": dict(widths=(8, 8, 16), blocks=(1, 0, 1)),
     "EfficientUNet": dict(encoder="test_efficientnet.r160_in1k", widths=(8,) * 5),
     "IterNet": dict(widths=(8, 8, 8), passes=2),
     "MedFormer": dict(

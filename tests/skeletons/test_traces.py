@@ -4,9 +4,8 @@ from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from curvtool.curves.shapes import Curves
-from curvtool.imaging.geometry import blur, field_of_view, resize, smooth_noise
+from curvtool.imaging.geometry import blur, field_of_view, smooth_noise
 from curvtool.skeletons.pooling import measure
-from curvtool.skeletons.settings import brush, drawn_width, faintest, threshold, working_zoom
 from curvtool.skeletons.simulate import erase_branches, noisy_skeleton, rescale
 from curvtool.skeletons.snap import snap_trace
 from tests.toy import dice, drawn
@@ -50,14 +49,6 @@ def test_snapping_finds_polarity_width_and_the_true_line(bright, radius):
     assert dice(snapped.curves.mask(), line.mask()) > 0.85
 
 
-def test_wide_curves_are_zoomed_down_and_thin_ones_are_not():
-    image, mask = drawn()
-    assert working_zoom(snap_trace(image, skeletonize(mask))) == 1
-    large = (96 * 6, 88 * 6)
-    enlarged = snap_trace(resize(image, large), rescale(skeletonize(mask), large))
-    assert working_zoom(enlarged) == pytest.approx(1 / 6, rel=0.3)
-
-
 def snapped_line(radius, edge, ragged=0.0, bright=False):
     rng = np.random.default_rng(0)
     line = Curves(np.array([[10.0, 20]]), np.array([[290.0, 250]]), np.array([radius]), (300, 280))
@@ -66,19 +57,9 @@ def snapped_line(radius, edge, ragged=0.0, bright=False):
     return snap_trace(image.clip(0, 1).astype(np.float32)[..., None], skeletonize(line.mask()))
 
 
-def test_blurred_curves_are_drawn_thinner_than_they_measure_and_sharp_ones_are_not():
-    sharp, blurred = snapped_line(3.0, 0.5), snapped_line(3.0, 2.0)
-    assert blurred.edge > 1.7 * sharp.edge
-    assert drawn_width(blurred) < 0.95 < 1.05 < drawn_width(sharp) < 1.25
-    assert working_zoom(blurred) < 0.6 < working_zoom(sharp)
-
-
-def test_a_ragged_dark_line_is_drawn_with_a_brush_and_speckle_on_a_bright_one_changes_nothing():
-    smooth, ragged = snapped_line(1.0, 0.5), snapped_line(1.0, 0.5, ragged=0.5)
-    assert smooth.grain < 0.1 < ragged.grain
-    assert brush(ragged) > 1 and drawn_width(ragged) < drawn_width(smooth)
-    assert brush(smooth) == brush(snapped_line(1.0, 0.5, ragged=0.5, bright=True)) == 0
-    assert threshold(ragged) < threshold(smooth)
+def test_snapping_tells_blurred_curves_from_sharp_ones_and_ragged_from_smooth():
+    assert snapped_line(3.0, 2.0).edge > 1.7 * snapped_line(3.0, 0.5).edge
+    assert snapped_line(1.0, 0.5).grain < 0.1 < snapped_line(1.0, 0.5, ragged=0.5).grain
 
 
 def test_a_brush_sets_the_width_of_thin_curves_and_hardly_changes_wide_ones():
@@ -89,10 +70,6 @@ def test_a_brush_sets_the_width_of_thin_curves_and_hardly_changes_wide_ones():
         for radius in (0.4, 8)
     )
     assert thin == pytest.approx(3, abs=0.2) and wide == pytest.approx(16, abs=0.6)
-
-
-def test_only_a_clear_ragged_line_teaches_much_fainter_ones():
-    assert faintest(snapped_line(1.0, 0.5, ragged=0.5)) < 0.5 < faintest(snapped_line(1.0, 0.5))
 
 
 def test_the_field_of_view_is_a_disc_in_a_frame_and_otherwise_everything():

@@ -1,6 +1,7 @@
 """The stages that turn strokes into labels, and that tell the user how well they served."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from curvtool.strokes.coverage import hold_out
 from curvtool.strokes.doubt import most_doubtful
 from curvtool.strokes.example import Example
 from curvtool.strokes.labels import Teacher, found_label, marked_label, trust_in
-from curvtool.strokes.likeness import Likeness, learn_likeness
+from curvtool.strokes.likeness import Likeness, as_generous
 from curvtool.strokes.start import start
 from curvtool.utils.console import say, warn
 from curvtool.utils.device import default_device
@@ -28,8 +29,6 @@ from curvtool.utils.files import read_json, write_json
 
 FACTS, PREVIEW = "facts.json", "preview.png"
 TRACED, OTHERS = "traced", "others"
-# A fitted model has learned the strokes' contrast itself, but still leaves scraps.
-FITTED_RULE = Likeness(contrast=0)
 
 
 @STAGES.register_module()
@@ -101,35 +100,39 @@ class StrokeLabels(TeacherStage):
     Args:
         held_out: "hide" leaves some strokes out of the labels. "judge" says that the model learned
             from such labels, so that those strokes can measure it.
+        rule: the `Likeness` for a fitted model, which has learned the strokes' contrast itself.
     """
 
-    def __init__(self, held_out: str | None = None, **teacher: Any) -> None:
+    def __init__(
+        self, held_out: str | None = None, rule: Sequence[float] = (0, 0, 1.5), **teacher: Any
+    ) -> None:
         super().__init__(**teacher)
-        self.held_out = held_out
+        self.held_out, self.rule = held_out, Likeness(*rule)
 
     def build(self, job: Job) -> None:
         if not is_main_process():
             return
         teacher, samples = self.teacher(), list(Bank(self.strokes))
         facts = read_json(Path(self.strokes, FACTS))
-        rule, recall, judged = Likeness(*facts["rule"]), facts["recall"], None
+        rule, trust, judged = Likeness(*facts["rule"]), trust_in(facts["recall"]), None
         found = [sample["found"] for sample in samples]
+        others = [
+            (one.image, teacher.candidates(one)) for one in map(Example.of, Bank(self.images))
+        ]
         if teacher.fitted:
-            candidates = [teacher.candidates(Example.of(sample)) for sample in samples]
-            rule, pairs = FITTED_RULE, [*zip(candidates, (s["held"] for s in samples), strict=True)]
-            if self.held_out == "judge" and any(held.any() for _, held in pairs):
-                hits = np.concatenate([one.crest[held] > 0.5 for one, held in pairs])
-                rule, recall = learn_likeness(pairs, rule, caution=0.05)
-                judged = float(hits.mean())
-            found = [one.like(rule) for one in candidates]
-        trust = trust_in(recall)
+            traced = [teacher.candidates(Example.of(sample)) for sample in samples]
+            hits = [one.crest[s["held"]] > 0.5 for one, s in zip(traced, samples, strict=True)]
+            if self.held_out == "judge" and sum(map(len, hits)):
+                judged = float(np.concatenate(hits).mean())
+            rule, found = self.rule, [one.like(self.rule) for one in traced]
+            if trust < 1:
+                rule = as_generous(rule, traced, [candidates for _, candidates in others])
         for index, sample in enumerate(samples):
             Bank.write(job.folder / TRACED, index, self._marked(sample, found[index], trust))
-        for index, example in enumerate(map(Example.of, Bank(self.images))):
-            label, weight = found_label(teacher.candidates(example).like(rule), trust)
-            labelled = dict(image=example.image, label=label, weight=weight)
-            Bank.write(job.folder / OTHERS, index, labelled)
-        write_json(job.folder / FACTS, dict(rule=rule, recall=recall, judged=judged))
+        for index, (image, candidates) in enumerate(others):
+            label, weight = found_label(candidates.like(rule), trust)
+            Bank.write(job.folder / OTHERS, index, dict(image=image, label=label, weight=weight))
+        write_json(job.folder / FACTS, dict(rule=rule, judged=judged))
 
     def _marked(self, sample: Sample, found: np.ndarray, trust: float) -> Sample:
         example, whole = Example.of(sample), sample["whole"]
