@@ -4,14 +4,20 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 from skimage.morphology import skeletonize
 
 from curvtool.errors import InputError
+from curvtool.imaging.geometry import dilate
 from curvtool.imaging.images import size_text
 
-SCORES = ("dice", "cldice", "assd", "sensitivity", "specificity", "precision", "accuracy", "auc")
+SCORES = (
+    *("dice", "cldice", "line_f1", "assd"),
+    *("sensitivity", "specificity", "precision", "accuracy", "auc"),
+)
+LEAST_TOLERANCE = 3.0
 Scores = dict[str, float | None]
 
 # The steps to a pixel's eight neighbours, nearest first.
@@ -41,7 +47,7 @@ def score(
     box = _bounds(prediction | truth)  # Thinning passes over every pixel many times.
     return {
         "dice": 2 * hits / (predicted + true) if predicted + true else 1.0,
-        "cldice": cldice(prediction[box], truth[box]),
+        **line_scores(prediction[box], truth[box]),
         "assd": assd(prediction[box], truth[box]),
         "sensitivity": _ratio(hits, true),
         "specificity": _ratio(rejections, total - true),
@@ -51,14 +57,25 @@ def score(
     }
 
 
-def cldice(prediction: np.ndarray, truth: np.ndarray) -> float:
-    """The harmonic mean of the shares of each mask's skeleton that lie in the other mask."""
+def line_scores(prediction: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    """Harmonic means of a share of each mask's skeleton.
+
+    For clDice it is the share inside the other mask, and for line F1 that near the other skeleton.
+    """
     if not (prediction.any() and truth.any()):
-        return float(prediction.any() == truth.any())
+        return dict.fromkeys(("cldice", "line_f1"), float(prediction.any() == truth.any()))
     with ThreadPoolExecutor(2) as pool:  # Thinning takes most of an evaluation, and frees the GIL.
         predicted, true = pool.map(skeletonize, (prediction, truth))
-    precision, recall = float(truth[predicted].mean()), float(prediction[true].mean())
-    return _ratio(2 * precision * recall, precision + recall) or 0.0
+    radius = tolerance(truth, true)
+    return {
+        "cldice": _harmonic_share(truth[predicted], prediction[true]),
+        "line_f1": _harmonic_share(near(true, radius)[predicted], near(predicted, radius)[true]),
+    }
+
+
+def tolerance(truth: np.ndarray, skeleton: np.ndarray) -> float:
+    """How far apart two lines may be and still match: the mask's mean radius, and 3 px at least."""
+    return max(LEAST_TOLERANCE, np.count_nonzero(truth) / max(np.count_nonzero(skeleton), 1) / 2)
 
 
 def assd(prediction: np.ndarray, truth: np.ndarray) -> float | None:
@@ -104,6 +121,20 @@ def summarize(images: Mapping[str, Scores], protocol: str) -> dict[str, Any]:
 
 def _ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
+
+
+def _harmonic_share(first: np.ndarray, second: np.ndarray) -> float:
+    one, other = float(first.mean()), float(second.mean())
+    return _ratio(2 * one * other, one + other) or 0.0
+
+
+def near(lines: np.ndarray, radius: float) -> np.ndarray:
+    """The pixels within `radius` of a pixel of `lines`."""
+    if radius > 8:  # The cost of a dilation grows with the disc's area.
+        return dilate(lines, radius)
+    steps = np.arange(-int(radius), int(radius) + 1)
+    disc = np.hypot(steps[:, None], steps) <= radius
+    return cv2.dilate(lines.view(np.uint8), disc.view(np.uint8)).view(bool)
 
 
 def _bounds(mask: np.ndarray) -> tuple[slice, ...]:

@@ -7,6 +7,7 @@ from typing import Any
 UNITS = {
     "dice": ("Dice", 100, "%"),
     "cldice": ("clDice", 100, "%"),
+    "line_f1": ("Line F1", 100, "%"),
     "assd": ("ASSD", 1, "px"),
     "sensitivity": ("Sensitivity", 100, "%"),
     "specificity": ("Specificity", 100, "%"),

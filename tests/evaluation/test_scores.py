@@ -22,6 +22,7 @@ def test_scores_follow_their_definitions():
         {
             "dice": 10 / 21,
             "cldice": 10 / 21,
+            "line_f1": 2 * (9 / 11) / (1 + 9 / 11),
             "assd": ((1 + 2 + 3 + 2 + 1) + (5 + 4 + 3 + 2 + 1) + 1) / 21,
             "sensitivity": 5 / 11,
             "specificity": 184 / 189,
@@ -36,6 +37,16 @@ def test_cldice_forgives_width():
     scores = score(bar(4, slice(None)), bar(slice(3, 6), slice(None)))
     assert scores["dice"] == 0.5
     assert scores["cldice"] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("width", "offset", "matches"),
+    [(1, 3, True), (1, 4, False), (13, 6, True), (13, 8, False), (25, 11, True), (25, 16, False)],
+)
+def test_line_f1_allows_three_pixels_or_the_true_radius(width, offset, matches):
+    truth, line = np.zeros((2, 60, 600), bool)
+    truth[30 - width // 2 : 31 + width // 2], line[30 + offset] = True, True
+    assert score(line, truth)["line_f1"] == pytest.approx(float(matches), abs=0.04)
 
 
 @pytest.mark.filterwarnings("ignore")
