@@ -1,10 +1,9 @@
 """Score a model on a config's test set."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from mmengine.dist import is_main_process
 from torch import nn
 
@@ -83,15 +82,6 @@ def score(test_set: CheckedSet, model: Path, work_dir: Path, flips: bool = False
     if flips:
         results /= "flips"
     return _test(predictor.model, test_set, work_dir, results, weights_sha256=weights)
-
-
-def score_function(
-    predict: Callable[[np.ndarray], np.ndarray], test_set: CheckedSet, work_dir: Path
-) -> dict | None:
-    """As `score`, for a method that is any function from an image to its mask."""
-    model: Any = nn.Module()
-    model.test_step = lambda data: [dict(one, prediction=predict(one["image"])) for one in data]
-    return _test(model, test_set, work_dir, work_dir / RESULTS)
 
 
 def _test(

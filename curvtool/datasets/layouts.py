@@ -190,3 +190,13 @@ class CrackForest(NumberedLayout):
     def _all(self) -> list[Case]:
         images = self._images("image")
         return [Case(stem(i), i, self.root / "label" / f"{stem(i)}.png") for i in images]
+
+
+@DATASETS.register_module()
+class Halves(ImageFolder):
+    """`<root>/images` and `<root>/masks`. The first half by name trains, and the second tests."""
+
+    def _cases(self, split: str) -> list[Case]:
+        cases = sorted(self._paired("images", "masks"), key=lambda case: case.image.name)
+        middle = len(cases) // 2
+        return dict(train=cases[:middle], val=[], test=cases[middle:])[split]

@@ -14,7 +14,14 @@ from curvtool.errors import InputError
 from curvtool.imaging.images import read_image, read_mask
 from curvtool.registry import DATASETS
 from curvtool.skeletons.read import read_skeleton
-from curvtool.skeletons.simulate import JITTER, erase_branches, noisy_skeleton, rescale
+from curvtool.skeletons.simulate import (
+    JITTER,
+    erase_branches,
+    left_half,
+    noisy_skeleton,
+    random_strokes,
+    rescale,
+)
 
 MIN_TRACED_PIXELS = 10
 
@@ -58,6 +65,8 @@ class BenchmarkTraces(FileSource):
         names: the traced images; `"all"` for all of them, `"first"` for the first.
         skeletons: a folder in the data set with ready traces, `<name>.png`, of any size.
         erase: the share of each trace to leave out.
+        half: keep only the left half of each trace.
+        strokes: keep only this many short stretches of each trace; 0 keeps it whole.
     """
 
     def __init__(
@@ -70,6 +79,8 @@ class BenchmarkTraces(FileSource):
         erase: float = 0.0,
         zoom: float = 1.0,
         seed: int = 0,
+        half: bool = False,
+        strokes: int = 0,
     ) -> None:
         self.layout: Layout = DATASETS.build(data)
         self.cases = self.layout.cases(
@@ -84,7 +95,7 @@ class BenchmarkTraces(FileSource):
                 raise InputError(f"{origin or case.image}: no mask or skeleton to trace from")
             self.origins.append(origin)
         self.ready, self.jitter, self.erase = bool(skeletons), jitter, erase
-        self.zoom, self.seed = zoom, seed
+        self.zoom, self.seed, self.half, self.strokes = zoom, seed, half, strokes
 
     def files(self) -> list[Path]:
         return [*(case.image for case in self.cases), *self.origins]
@@ -102,6 +113,7 @@ class BenchmarkTraces(FileSource):
             skeleton = skeletonize(read_sized_mask(origin, image))
         else:
             skeleton = noisy_skeleton(read_sized_mask(origin, image), rng, self.jitter)
-        return _traced(
-            case.name, image, erase_branches(skeleton, self.erase, rng), self.zoom, origin
-        )
+        skeleton = erase_branches(left_half(skeleton) if self.half else skeleton, self.erase, rng)
+        if self.strokes:
+            skeleton = random_strokes(skeleton, self.strokes, rng)
+        return _traced(case.name, image, skeleton, self.zoom, origin)

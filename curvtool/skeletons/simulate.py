@@ -8,10 +8,11 @@ from scipy import ndimage
 from skimage.graph import MCP_Geometric
 from skimage.morphology import skeletonize
 
-from curvtool.imaging.geometry import smooth_noise
+from curvtool.imaging.geometry import dilate, smooth_noise
 
 # A displacement of this deviation leaves a trace about 0.9 px from the true centre line.
 JITTER = 1.3
+# A stroke reaches this share of the image's longer side each way from its point.
 STROKE_REACH = 1 / 20
 
 
@@ -63,15 +64,41 @@ def erase_branches(skeleton: np.ndarray, share: float, rng: np.random.Generator)
     return left
 
 
+def left_half(skeleton: np.ndarray) -> np.ndarray:
+    """What lies left of the trace's own middle, so that a trace on one side keeps a half too."""
+    counts = skeleton.sum(axis=0)
+    return skeleton & (np.cumsum(counts) - counts < counts.sum() / 2)
+
+
+def stroke_reach(shape: tuple[int, ...]) -> float:
+    return max(shape[:2]) * STROKE_REACH
+
+
 def stretch_around(skeleton: np.ndarray, point: np.ndarray, reach: float) -> np.ndarray:
     """The part of a trace within `reach` pixels of one of its points, measured along the line."""
-    costs = np.where(skeleton, 1.0, np.inf)
-    distance, _ = MCP_Geometric(costs).find_costs([tuple(point)])
-    return distance <= reach
+    corner = np.maximum(point - int(reach), 0)
+    window = tuple(map(slice, corner, point + int(reach) + 1))
+    costs = np.where(skeleton[window], 1.0, -1.0)  # No path crosses a negative cost.
+    distance, _ = MCP_Geometric(costs).find_costs([tuple(point - corner)])
+    stretch = np.zeros(skeleton.shape, bool)
+    stretch[window] = distance <= reach
+    return stretch
 
 
 def random_strokes(skeleton: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """`count` stretches of a trace, each reaching a twentieth of the image from a random point."""
-    points = rng.choice(np.argwhere(skeleton), count)
-    reach = max(skeleton.shape) * STROKE_REACH
-    return np.any([stretch_around(skeleton, point, reach) for point in points], axis=0)
+    strokes, points = np.zeros(skeleton.shape, bool), np.argwhere(skeleton)
+    for point in rng.choice(points, count) if len(points) else ():
+        strokes |= stretch_around(skeleton, point, stroke_reach(skeleton.shape))
+    return strokes
+
+
+def background_strokes(mask: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Straight strokes through random points of the background, lifted within 2 px of a curve."""
+    clear, canvas = ~dilate(mask, 2), np.zeros(mask.shape, np.uint8)
+    for point in rng.choice(np.argwhere(clear), count):
+        angle = rng.uniform(0, np.pi)
+        arm = stroke_reach(mask.shape) * np.array([np.cos(angle), np.sin(angle)])
+        ends = np.rint([point[::-1] - arm, point[::-1] + arm]).astype(np.int32)
+        cv2.polylines(canvas, [ends], False, (1,))
+    return clear & (canvas > 0)

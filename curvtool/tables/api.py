@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from curvtool.apis.work_dir import MARKER
 from curvtool.errors import InputError
-from curvtool.tables.records import Record, cell_record, markdown, run_record
+from curvtool.tables.markdown import markdown
+from curvtool.tables.records import Record, cell_record, run_record
 from curvtool.tables.runs import Cell, Planner
 from curvtool.tables.spec import Table, load_table
 from curvtool.tables.workers import OUTPUT, perform_all
@@ -49,9 +50,7 @@ def table(
     """
     if not (jobs >= 1 and scale > 0):
         raise InputError(f"jobs={jobs}, scale={scale}: both must be above 0")
-    spec = load_table(name).selected(datasets, rows)
-    counts: dict[str, Any] = dict(traces=traces, seeds=seeds)
-    spec = replace(spec, **{key: count for key, count in counts.items() if count is not None})
+    spec = load_table(name).selected(datasets, rows).repeated(traces, seeds)
     folder = Path(output or Path("work_dirs", "tables", spec.path.stem + "-dev" * dev))
     cells = Planner(spec, overrides or {}, scale, dev).cells()
     _name_gaps(cells)

@@ -1,8 +1,7 @@
-"""A table's finished runs as records, and the records as Markdown."""
+"""A table's finished runs as records."""
 
 import json
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from curvtool.evaluation.summary import UNITS
 from curvtool.tables.perform import RESULT
 from curvtool.tables.runs import Cell, Run
 from curvtool.tables.spec import Table
-from curvtool.utils.console import duration
 from curvtool.utils.files import read_json
 
 Record = dict[str, Any]
@@ -54,6 +52,11 @@ def cell_record(table: Table, cell: Cell, runs: Sequence[Record]) -> Record:
             record[f"{key}_published"] = published.get(key)
         if undefined := len(done) - len(values):
             notes.append(f"{UNITS[key][0]} undefined in {undefined}")
+    headline = table.protocol[cell.dataset].headline
+    record["headline"] = headline
+    record["worst"] = min(
+        (run[headline] for run in done if run[headline] is not None), default=None
+    )
     if failed := sum(run["state"] == "failed" for run in runs):
         notes.append(f"{failed} failed")
     if not runs:
@@ -68,49 +71,3 @@ def cell_record(table: Table, cell: Cell, runs: Sequence[Record]) -> Record:
         annotation_minutes=cell.row.annotation_minutes(table.protocol[cell.dataset]),
         note=", ".join(notes),
     )
-
-
-def markdown(table: Table, cells: Sequence[Record], settings: str) -> str:
-    """One table a data set. The columns that no row fills are left out."""
-    lines = [f"# {_plain(table.title or table.path.stem)}", "", _plain(settings)]
-    for dataset in table.datasets:
-        rows = [_texts(table, cell) for cell in cells if cell["dataset"] == dataset]
-        if not rows:
-            continue
-        heads = [head for head in rows[0] if head == "Dice" or any(row[head] for row in rows)]
-        grid = [heads, *([row[head] for head in heads] for row in rows)]
-        widths = [max(3, *map(len, column)) for column in zip(*grid, strict=True)]
-        grid.insert(1, ["-" * width for width in widths])
-        for index, (head, width) in enumerate(zip(heads, widths, strict=True)):
-            is_text = head in ("Row", "Note")
-            grid[1][index] = "-" * (width - 1) + ("-" if is_text else ":")
-            for line in grid:
-                line[index] = line[index].ljust(width) if is_text else line[index].rjust(width)
-        lines += ["", f"## {_plain(table.protocol[dataset].title or dataset)}", ""]
-        lines += [f"| {' | '.join(line)} |" for line in grid]
-    if any(cell["reused"] for cell in cells):
-        lines += ["", "A time with > leaves out training that was cached or resumed."]
-    return "\n".join(lines) + "\n"
-
-
-def _texts(table: Table, cell: Mapping[str, Any]) -> dict[str, str]:
-    def number(key: str, before: str = "") -> str:
-        return "" if cell.get(key) is None else f"{before}{cell[key]:.2f}"
-
-    texts = {"Row": _plain(cell["row"])}
-    for key in table.scores:
-        texts[UNITS[key][0]] = number(key) + number(f"{key}_std", " ± ")
-        texts[f"Paper's {UNITS[key][0]}"] = number(f"{key}_published")
-    is_short = cell["runs"] < cell["planned"]
-    on = "" if cell["device"] in ("", "cpu") else f" ({cell['device']})"
-    return texts | {
-        "Runs": f"{cell['runs']} of {cell['planned']}" if is_short else str(cell["runs"] or ""),
-        "Time": "> " * cell["reused"] + duration(cell["seconds"]) if cell["runs"] else "",
-        "Threads": cell["threads"] + on,
-        "Note": cell["note"],
-    }
-
-
-def _plain(text: str) -> str:
-    """On one line, and with nothing that Markdown or HTML would act on."""
-    return re.sub(r"([\\|<*`\[$~]|&(?=#?\w+;)|\b_|_\b)", r"\\\1", " ".join(text.split()))

@@ -11,26 +11,38 @@ from pathlib import Path
 from typing import Any
 
 from curvtool.apis.fit import CONFIG as FIT_CONFIG
-from curvtool.apis.fit import fit
+from curvtool.apis.fit import REFIT_CONFIG, fit
 from curvtool.apis.train import model_config
+from curvtool.datasets.layouts import Layout
 from curvtool.errors import CurvtoolError, InputError
+from curvtool.inference.loading import load
 from curvtool.pipeline.code import fingerprint
 from curvtool.pipeline.config import PACKAGED, load_config, override, suggestion
 from curvtool.pipeline.plan import Plan, stage_type
 from curvtool.registry import DATASETS
+from curvtool.tables.convpaint import Convpaint
+from curvtool.tables.corrections import Corrector
 from curvtool.tables.sato import SatoFilter
-from curvtool.tables.spec import FIT, SATO, Protocol, Row, Table
+from curvtool.tables.spec import CONVPAINT, FIT, GENERAL, SATO, Protocol, Row, Table
+from curvtool.utils.shipped import general_folder
 
 BASES = PACKAGED / "_base_"
 # In a `fit` row, the options that say which files it gets. The others go to `fit` itself.
 DATA_ENTRIES = ("data", "traced", "traces", "held_out", "test_dataloader", "seed")
-# The views of the data that the two methods without a config read.
-VIEWS = {FIT: ("traces", "unlabelled"), SATO: ("labelled",)}
+# The views of the data that the methods without a config read.
+VIEWS = {
+    FIT: ("traces", "unlabelled"),
+    GENERAL: (),
+    SATO: ("labelled",),
+    CONVPAINT: ("traces", "labelled"),
+}
+# How many training images are looked through for mistakes to correct.
+MAX_REVIEWED = 20
 
 
 @dataclass(frozen=True)
 class Run:
-    """`config` is the method's, or for `fit` and `sato` the data set's alone.
+    """`config` is the method's, or for a method without one the data set's alone.
 
     Runs that would do the same have the same `name`, which ends in a key.
     """
@@ -73,7 +85,9 @@ class Planner:
         self.table, self.options, self.scale, self.dev = table, dict(options), scale, dev
         self._known = set[str]()
         self._fit_config = load_config(FIT_CONFIG)
-        self._entries = cache(lambda bases: set(compose(bases, {})))
+        self._composed = cache(lambda bases: compose(bases, {}))
+        self._keys: dict[str, str] = {}
+        self._fit_plans: dict[str, tuple[str, dict]] = {}
 
     def cells(self) -> list[Cell]:
         cells = [
@@ -104,16 +118,19 @@ class Planner:
         bases = find_bases(dataset, method, self.table.path.parent)
         config, given = self._load(bases, {k: options[k] for k in options if k not in for_fit}, row)
         self._choose_images(config, protocol, row)
-        fit_key, fit_options = self._plan_fit(for_fit, row) if method == FIT else ("", {})
+        if method == FIT and (recipe := repr((for_fit, row.options))) not in self._fit_plans:
+            self._fit_plans[recipe] = self._plan_fit(for_fit, row)
+        fit_key, fit_options = self._fit_plans[recipe] if method == FIT else ("", {})
+        shipped = str(general_folder(GENERAL)) if method in (FIT, GENERAL) else None
         given |= {} if method in VIEWS else self._scaled(config)
 
-        names = [] if "traced" in options else protocol.traced[: self.table.traces]
+        names = [] if "traced" in options else protocol.traced[: row.traces or self.table.traces]
         seeds = range(self.table.seeds)
         for traced, offset in itertools.product([[n] for n in names] or [config["traced"]], seeds):
             plan = Plan(copy.deepcopy(config) | dict(traced=traced), stand_ins=True)
             plan.config["seed"] += offset
             plugins = plan.config.get("custom_imports")
-            key = plan.key([fit_key, row.invert, plugins, *_read_by(method, plan)])[:10]
+            key = self._key(plan, [fit_key, shipped, row.invert, plugins, *_read_by(row, plan)])
             plan.refuse_unread(name for name in row.options if name in given)
             shown = "+".join(_names(traced)) if plan.reads("traced") else ""
             seed = plan["seed"] if plan.reads("seed") else None
@@ -122,22 +139,32 @@ class Planner:
             read = {k: v for k, v in given.items() if plan.reads(k)} | fit_options
             yield Run(name, row, plan.config, read, fit_options, self._fit_config, shown, seed)
 
+    def _key(self, plan: Plan, parts: list[Any]) -> str:
+        """Runs share most parts, such as the test images, which are listed and hashed once."""
+        for part in parts:
+            if repr(part) not in self._keys:
+                self._keys[repr(part)] = plan.key(part)
+        return plan.key([self._keys[repr(part)] for part in parts])[:10]
+
     def _load(self, bases: tuple[Path, ...], options: dict, row: Row) -> tuple[dict, dict]:
         """The config, and those of the options that it has a place for."""
-        entries = {*self._entries(bases), "custom_imports"}
+        entries = {*self._composed(bases), "custom_imports"}
         self._known |= entries - self.options.keys()
         given = {k: v for k, v in options.items() if k in row.options or _top(k) in entries}
-        return compose(bases, given), given
+        return compose(bases, given) if given else copy.deepcopy(self._composed(bases)), given
 
     def _choose_images(self, config: dict, protocol: Protocol, row: Row) -> None:
         layout = DATASETS.build(Plan(config)["data"])
         if not layout.root.is_dir():
             raise AbsentError(f"{layout.root}: no such folder")
-        changes: dict[str, Any] = {"traces.erase": row.erase} if row.erase else {}
+        cuts = dict(erase=row.erase, half=row.half, strokes=row.strokes)
+        changes: dict[str, Any] = {f"traces.{key}": value for key, value in cuts.items() if value}
         if row.method in VIEWS:
             changes["zoom"] = row.rescale
-        if row.method == SATO:
+        if row.method in (SATO, CONVPAINT):
             changes["labelled.names"] = "@traced"
+        if row.corrections:
+            changes["labelled.names"] = _reviewed(layout, protocol, _names(config["held_out"]))
         if self.dev:
             names = [case.name for case in layout.cases(protocol.dev_split)]
             if protocol.dev_split == "train":  # Copies of a data set differ in what they hold.
@@ -173,11 +200,27 @@ class Planner:
         return plan.key([_model_of(plan), fingerprint(fit), sorted(read)]), read
 
 
-def _read_by(method: str, plan: Plan) -> list[Any]:
+def _reviewed(layout: Layout, protocol: Protocol, held_out: list[str]) -> list[str]:
+    """The training images that may be corrected, evenly spaced. None is for development."""
+    unseen = {*held_out, *_names(list(protocol.dev))}
+    names = [case.name for case in layout.cases("train") if case.name not in unseen]
+    count = min(len(names), MAX_REVIEWED)
+    return [names[index * len(names) // count] for index in range(count)]
+
+
+def _read_by(row: Row, plan: Plan) -> list[Any]:
     """All of its config that a run's scores depend on."""
+    method = str(row.method)
     if not plan["test_dataloader"]:
         raise InputError("test_dataloader: this config has no test set")
-    read = [plan[name] for name in (*VIEWS.get(method, ()), "test_dataloader", "test_evaluator")]
+    views = ("labelled", "unlabelled", "seed") if row.fits_masks else VIEWS.get(method, ())
+    read = [plan[name] for name in (*views, "test_dataloader", "test_evaluator")]
+    if row.corrections:
+        return [*read, row.corrections, plan["labelled"], fingerprint(Corrector), str(REFIT_CONFIG)]
+    if method == GENERAL:
+        return [*read, fingerprint(load)]
+    if method == CONVPAINT:
+        return [*read, fingerprint(Convpaint)]
     if method == SATO:
         return [*read, plan["polarity"], fingerprint(SatoFilter)]
     return read if method == FIT else [*read, _model_of(plan.with_targets())]

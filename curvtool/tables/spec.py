@@ -12,8 +12,8 @@ from curvtool.pipeline.config import PACKAGED, load_config, suggestion
 from curvtool.utils.files import PathLike
 
 TABLES = PACKAGED / "tables"
-#: The two methods that are not configs.
-FIT, SATO = "fit", "sato"
+#: The methods that are not configs.
+FIT, GENERAL, SATO, CONVPAINT = "fit", "general", "sato", "convpaint"
 T = TypeVar("T")
 
 
@@ -26,11 +26,16 @@ def _is_list(value: Any, kind: Any) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(item, kind) for item in value)
 
 
+def _is_count(value: Any, least: int = 0) -> bool:
+    return isinstance(value, int) and value >= least
+
+
 @dataclass(frozen=True)
 class Protocol:
     """How a data set is used. `images` counts its training split; times are minutes an image.
 
     The development images are those named in `dev`, or with `dev_split="val"` all of that split.
+    `headline` is the score in the summary. `held_out` marks a data set that no choice was made on.
     """
 
     title: str = ""
@@ -40,8 +45,11 @@ class Protocol:
     images: int = 0
     skeleton_minutes: float = 0.0
     mask_minutes: float = 0.0
+    headline: str = "dice"
+    held_out: bool = False
 
     def __post_init__(self) -> None:
+        _require(self.headline in ("dice", "line_f1"), "headline", self.headline, "dice or line_f1")
         for name in ("traced", "dev"):
             value = getattr(self, name)
             _require(_is_list(value, str | int), name, value, "a list of image names")
@@ -59,6 +67,10 @@ class Row:
     erase: float = 0.0
     rescale: float = 1.0
     invert: bool = False
+    half: bool = False
+    strokes: int = 0
+    corrections: int = 0
+    traces: int | None = None
 
     def __post_init__(self) -> None:
         number = int | float
@@ -78,11 +90,26 @@ class Row:
             masks=(isinstance(self.masks, int) or self.masks == "all", "N or 'all'"),
             erase=(isinstance(self.erase, number) and 0 <= self.erase < 1, "from 0 to below 1"),
             rescale=(isinstance(self.rescale, number) and self.rescale > 0, "above 0"),
+            strokes=(_is_count(self.strokes), "a whole number"),
+            corrections=(_is_count(self.corrections), "a whole number"),
+            traces=(self.traces is None or _is_count(self.traces, 1), "a whole number above 0"),
         )
         for name, (holds, expected) in checks.items():
             _require(holds, name, getattr(self, name), expected)
-        if self.method != FIT and (self.erase or self.invert or self.rescale != 1):
-            raise InputError(f"erase, rescale and invert are for method={FIT!r} alone")
+        is_altered = self.invert or self.rescale != 1
+        if self.method != FIT and (self.erase or is_altered or self.corrections):
+            raise InputError(f"erase, rescale, invert and corrections are for method={FIT!r} alone")
+        if self.method not in (FIT, CONVPAINT) and (self.half or self.strokes):
+            raise InputError(f"half and strokes are for the methods {FIT!r} and {CONVPAINT!r}")
+        if self.corrections and is_altered:
+            raise InputError("corrections cannot be combined with rescale or invert")
+        if self.fits_masks and (self.erase or self.half or self.strokes or self.corrections):
+            raise InputError("masks='all' leaves no trace for erase, half, strokes or corrections")
+
+    @property
+    def fits_masks(self) -> bool:
+        """Whether `fit` gets every training mask in place of a trace."""
+        return self.method == FIT and self.masks == "all"
 
     def annotation_minutes(self, protocol: Protocol) -> float | None:
         """An image with a full mask needs no skeleton, so "all" skeletons are those of the rest."""
@@ -106,14 +133,14 @@ class Table:
     def __post_init__(self) -> None:
         for name in ("traces", "seeds"):
             count = getattr(self, name)
-            _require(isinstance(count, int) and count > 0, name, count, "a whole number above 0")
+            _require(_is_count(count, 1), name, count, "a whole number above 0")
         _require(isinstance(self.options, dict), "options", self.options, "a dict")
         known = _is_list(self.published_scores, str) and set(self.published_scores) <= set(SCORES)
         _require(known, "published_scores", self.published_scores, f"from {', '.join(SCORES)}")
 
     @property
     def scores(self) -> list[str]:
-        return list(dict.fromkeys(["dice", "cldice", "assd", *self.published_scores]))
+        return list(dict.fromkeys(["dice", "cldice", "line_f1", "assd", *self.published_scores]))
 
     def rows_of(self, dataset: str) -> list[Row]:
         return [row for row in self.rows if row.datasets is None or dataset in row.datasets]
@@ -124,6 +151,13 @@ class Table:
         if len(listed) > len(self.published_scores):
             raise InputError(f"row {row.label!r} has more figures than published_scores names")
         return dict(zip(self.published_scores, listed, strict=False))
+
+    def repeated(self, traces: int | None, seeds: int | None) -> "Table":
+        """With the counts that are given in place of the table's and the rows' own."""
+        table = self if seeds is None else replace(self, seeds=seeds)
+        if traces is None:
+            return table
+        return replace(table, traces=traces, rows=[replace(row, traces=None) for row in self.rows])
 
     def selected(self, datasets: Sequence[str] = (), rows: Sequence[str] = ()) -> "Table":
         """`rows` are labels or methods, in any case, in which `*` stands for anything."""

@@ -94,3 +94,12 @@ def test_a_plain_folder_pairs_by_name_and_names_an_image_without_a_mask(tmp_path
 def test_missing_data_says_where_it_was_expected():
     with pytest.raises(InputError, match=r"DRIVE: no such folder; set CURVTOOL_DATA"):
         DATASETS.build(dict(type="UnlabelledImages", data=dict(type="DRIVE")))
+
+
+def test_halves_are_split_by_name_letter_by_letter(tmp_path):
+    for name in ("1", "2", "10", "11", "3"):
+        for folder, pixels in zip(("images", "masks"), drawn(), strict=True):
+            write_image(tmp_path / folder / f"{name}.png", pixels)
+    layout = DATASETS.build(dict(type="Halves", root=str(tmp_path)))
+    names = [[case.mask.stem for case in layout.cases(split)] for split in ("train", "test")]
+    assert names == [["1", "10"], ["11", "2", "3"]]

@@ -35,7 +35,7 @@ def test_every_row_of_every_shipped_table_resolves(drive):
         table, rows = load_table(path), []
         for row in table.rows:
             own = {key: value for key, value in row.options.items() if key != "traced"}
-            if row.method and (recipe := (row.method, repr(own))) not in seen:
+            if row.method and (recipe := (row.method, repr(own), row.corrections)) not in seen:
                 seen.add(recipe)
                 rows.append(
                     replace(row, options=own, datasets=(row.datasets or table.datasets)[-1:])
@@ -54,6 +54,25 @@ def test_a_row_is_repeated_only_over_what_it_reads(write, drive):
     assert [(run.traced, run.seed) for run in fit] == [("25", 0), ("25", 1), ("26", 0), ("26", 1)]
 
 
+def test_rows_of_strokes_share_only_the_runs_that_are_the_same(write, drive):
+    changes = [
+        dict(strokes=12, traces=2),
+        dict(strokes=12),
+        dict(strokes=12, corrections=24),
+        dict(half=True),
+        {},
+        dict(masks="all", traces=2),
+        dict(method="general", traces=2),
+    ]
+    path = write(rows=[FIT | change | dict(label=str(change)) for change in changes])
+    more, *others = runs_of(path)
+    assert [len(runs) for runs in (more, *others)] == [2, 1, 1, 1, 1, 1, 1]
+    assert more[0].name == others[0][0].name
+    assert len({runs[0].name for runs in others}) == len(others)
+    assert others[1][0].config["labelled"]["names"] == ["25", "26"]
+    assert {row.traces for row in load_table(path).repeated(1, None).rows} == {None}
+
+
 def test_a_runs_name_changes_with_what_it_reads_and_nothing_else(write, drive):
     def names(options=None):
         return [runs[0].name for runs in runs_of(path, options)]
@@ -63,10 +82,10 @@ def test_a_runs_name_changes_with_what_it_reads_and_nothing_else(write, drive):
 
     path = write(rows=[SATO, UNET, FIT])
     before = names()
-    assert changed({"label_width": 0.9}) == [False, False, True]
+    assert changed({"width_scale": 0.9}) == [False, False, True]
     assert changed({"threshold": 0.4}) == [False, False, True]
     assert changed({"model.flips": True}) == [False, True, True]
-    assert changed({"model.network.widths": [4, 4]}) == [False, True, True]
+    assert changed({"train_cfg.max_iters": 4}) == [False, True, True]
     write_image(drive / "test/images/01_test.tif", drawn(7)[0])
     assert changed() == [True, True, True]
 
@@ -107,6 +126,8 @@ def test_an_option_that_nothing_reads_is_refused(write, drive):
         (dict(rows=[dict(method="fit")]), "row 1: needs a label"),
         (dict(rows=[UNET, UNET]), "two rows are labelled 'unet'"),
         (dict(rows=[UNET | dict(invert=True)]), "for method='fit' alone"),
+        (dict(rows=[UNET | dict(strokes=12)]), "half and strokes are for"),
+        (dict(rows=[FIT | dict(masks="all", half=True)]), "leaves no trace"),
         (dict(rows=[FIT | dict(erase=12)]), "erase=12"),
         (dict(rows=[FIT | dict(published=dict(drvie=80))]), "drvie is named"),
         (dict(rows=[FIT | dict(published=dict(drive=(80, 1)))]), "more figures than"),

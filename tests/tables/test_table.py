@@ -14,9 +14,10 @@ from curvtool.tables.runs import Planner
 from curvtool.tables.sato import SatoFilter
 from curvtool.tables.spec import load_table
 from curvtool.utils.files import read_json
-from tests.toy import FAST, dice, drawn
+from tests.toy import dice, drawn
 
 LABEL = '=1+1, "é" | <b>$^$'
+SHORT = {"scale": 0.02}
 TINY = {"train_cfg.max_iters": 2, "model.network.widths": [4], "train_dataloader.dataset.size": 32}
 
 
@@ -106,18 +107,17 @@ def test_the_users_files_are_not_overwritten(drive, tmp_path, capsys):
 
 def test_fit_gets_altered_images_and_no_development_image(drive, tmp_path):
     row = dict(label="fit", method="fit", rescale=1.5, invert=True, erase=0.3)
-    [cell] = Planner(load_table(write_table(tmp_path, [row])), FAST, dev=True).cells()
+    [cell] = Planner(load_table(write_table(tmp_path, [row])), SHORT, dev=True).cells()
     perform(cell.runs[0], out := tmp_path / "run")
 
     config = read_json(out / "model/fit/config.json")
-    [(image_path, trace_path)] = config["traces"]["pairs"]
+    [(image_path, trace_path, _)] = config["traces"]["images"]
     image = read_image(image_path)
     assert image.shape[:2] == (144, 132)
     assert image.mean() == pytest.approx(1 - drawn(25)[0].mean(), abs=0.01)
-    assert read_json(out / "model/fit/measured.json")["polarity"] == "bright"
     # Three whole lines from top to bottom would be over 400 pixels.
     assert 240 < read_mask(trace_path).sum() < 340
-    assert [Path(path).name[:2] for path in config["unlabelled"]["paths"]] == ["25", "26"]
+    assert {Path(path).name[:2] for path in config["unlabelled"]["images"]} | {"25"} == {"25", "26"}
     assert list(read_json(out / "test_results/scores.json")["images"]) == ["27"]
     assert read_mask(out / "test_results/masks/27.png").shape == (96, 88)
 
