@@ -160,6 +160,7 @@ def session(folder: Path, truths: dict[str, Path], args: argparse.Namespace) -> 
                 rounds.append((user.clicks, time.monotonic() - started, str(model)))
         finally:
             server.terminate()
+            server.communicate()
     return rounds
 
 

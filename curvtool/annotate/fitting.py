@@ -52,6 +52,8 @@ class Fitting:
             images=[self._plane(item) | files for item, files in self.lessons.copies.items()],
             unlabeled=[*map(self._plane, self._others)],
             output=self.model,
+            # Stages of strokes that have changed since would fill the user's own cache.
+            cache=self.scratch / "cache",
             start_from=self.shelf.folder if self.goes_on else None,
             minutes=self.options.minutes,
             cfg_options=self.options.cfg_options,

@@ -17,7 +17,7 @@ from curvtool.annotate.worker import ERROR
 from curvtool.errors import CurvtoolError, InputError
 
 # A fit starts when no stroke has come for this long.
-PAUSE_SECONDS = 2.0
+PAUSE_SECONDS = 3.0
 # The first guess at each job's time. After that, a job is expected to take as long as it last did.
 EXPECTED_SECONDS = dict(fit=25.0, refit=8.0, run_per_image=0.6)
 WROTE = "Wrote masks and overlays of "

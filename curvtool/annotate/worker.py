@@ -24,10 +24,11 @@ DONE = "\x1edone "
 ERROR = "curvtool: error: "
 
 
-def fit(images: list[dict], unlabeled: list[dict], **options: Any) -> int:
+def fit(images: list[dict], unlabeled: list[dict], cache: str, **options: Any) -> int:
     """Each image is a `path` and a plane's `label`, with the files of its strokes."""
     from curvtool.pipeline.config import parse_option
 
+    os.environ["CURVTOOL_CACHE"] = cache
     selection = Selection(options.pop("channel"), options.pop("stack"))
     are_planes = any(image["label"] for image in [*images, *unlabeled])
 
