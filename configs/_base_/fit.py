@@ -42,6 +42,7 @@ model = dict(
         type="BatchAugment",
         transforms=[dict(type="ColourJitter", gamma=0.3, brightness=0.1, noise=0.015)],
     ),
+    specks=False,
     threshold="@threshold",
     width_scale="@width_scale",
     sensitivity="@sensitivity",

@@ -34,6 +34,7 @@ model = dict(
     preprocessor=dict(type="Relief"),
     network=dict(type="CurveNet"),
     loss=dict(type="DiceCrossEntropy"),
+    specks=False,
 )
 optim_wrapper = dict(type="AutocastOptimWrapper", optimizer=dict(type="ConvMuon", lr=3e-3))
 param_scheduler = [dict(type="WarmCosineLR", warm_up=0.02)]

@@ -1,4 +1,4 @@
-"""Width and sensitivity, set on a finished model's probabilities (batch x 1 x H x W)."""
+"""Width, sensitivity and specks, dealt with on a finished model's probabilities (batch x 1 x H x W)."""
 
 import math
 
@@ -12,6 +12,7 @@ from curvtool.inference.tiling import TILE, tiles
 # A curve's width is averaged over about this many pixels around it, which is above any radius.
 WINDOW = 17
 DIRECTIONS = 8
+CELL, SPECK = 8, 50
 
 
 def crest(probability: Tensor) -> Tensor:
@@ -24,6 +25,17 @@ def sensitized(probability: Tensor, sensitivity: float) -> Tensor:
     if sensitivity == 1:
         return probability
     return probability * sensitivity / (1 + (sensitivity - 1) * crest(probability))
+
+
+def without_specks(probability: Tensor) -> Tensor:
+    """Less what has under `SPECK` sure pixels within about 25 px: noise makes a few by chance."""
+    height, width = probability.shape[-2:]
+    padded = F.pad(probability, (0, -width % CELL, 0, -height % CELL))
+    mass = F.avg_pool2d(F.avg_pool2d(padded**2, CELL), 5, 1, 2) * (5 * CELL) ** 2
+    kept = (2 * F.max_pool2d(mass, 3, 1, 1) / SPECK - 1).clamp(0, 1)
+    return (
+        probability * F.interpolate(kept, scale_factor=CELL, mode="bilinear")[..., :height, :width]
+    )
 
 
 def _summed(planes: Tensor) -> Tensor:

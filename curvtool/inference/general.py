@@ -22,6 +22,8 @@ SIGNS = dict(bright=1, dark=-1)
 # Each zoom is tried on a window of this many pixels, in the middle of the image.
 TRIAL_SIDE = 320
 SURE = 0.9
+# Real images hold more that looks like a faint curve than drawn ones do. A factor on the odds.
+RESERVE = 0.35
 
 
 class GeneralPredictor(Predictor):
@@ -52,7 +54,7 @@ class GeneralPredictor(Predictor):
         signal = SIGNS[polarity] * survey.at_zoom(grey, chosen)
         probability = survey.probability_of(self._plain, signal, flips, self.float32)
         width = self.width_scale * survey.drawn_width(chosen, polarity == "bright")
-        probability = resize(adjusted(probability, width, self.sensitivity), view.shape)
+        probability = resize(adjusted(probability, width, RESERVE * self.sensitivity), view.shape)
         probability = survey.within(probability, view)
         if scene.void.any():
             probability[wide_voids(scene.void)] = 0

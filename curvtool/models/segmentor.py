@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from curvtool.errors import InputError
-from curvtool.inference.adjust import sensitized, widened
+from curvtool.inference.adjust import sensitized, widened, without_specks
 from curvtool.inference.contract import Predictable
 from curvtool.inference.tiling import mean_probability, predict_probability
 from curvtool.registry import MODELS
@@ -25,6 +25,7 @@ class Segmentor(Predictable):
         flips: whether prediction always averages over four mirror images of the padded input.
         width_scale: how many times as wide as the network's the predicted curves are.
         sensitivity: a factor on each predicted curve's odds, which leaves its width alone.
+        specks: whether prediction keeps finds of a few pixels that are far from any other.
         loss: one loss or a list, which is summed. A deeply supervised network's outputs all count.
         source_weights: a weight for each source of the batch, whose losses are then computed apart
             (equation 11 of YoloCurvSeg). By default the batch has one loss.
@@ -48,6 +49,7 @@ class Segmentor(Predictable):
         flips: bool = False,
         width_scale: float = 1.0,
         sensitivity: float = 1.0,
+        specks: bool = True,
     ) -> None:
         super().__init__(data_preprocessor and MODELS.build(data_preprocessor))
         if not 0 < zoom <= 8 or channels not in (1, 3):
@@ -58,7 +60,7 @@ class Segmentor(Predictable):
             raise InputError(
                 f"width_scale={width_scale}, sensitivity={sensitivity}: must be above 0"
             )
-        self.width_scale, self.sensitivity = width_scale, sensitivity
+        self.width_scale, self.sensitivity, self.specks = width_scale, sensitivity, specks
         preprocessor = preprocessor or dict(type="Standardize")
         self.preprocessor = MODELS.build(preprocessor, default_args=dict(in_channels=channels))
         features = dict(in_channels=self.preprocessor.out_channels + self.extra_channels)
@@ -73,9 +75,11 @@ class Segmentor(Predictable):
 
     def portable_config(self) -> dict:
         """The constructor's arguments that prediction needs."""
-        mirrored = dict(flips=True) if self.flips else {}
+        switches = (dict(flips=True) if self.flips else {}) | (
+            {} if self.specks else dict(specks=False)
+        )
         changed = {name: value for name, value in self.prediction_settings().items() if value != 1}
-        return dict(self._portable, zoom=self.zoom, threshold=self.threshold, **mirrored) | changed
+        return dict(self._portable, zoom=self.zoom, threshold=self.threshold, **switches) | changed
 
     def init_weights(self) -> None:
         # Not BaseModule's, which would initialise pretrained children afresh.
@@ -133,10 +137,11 @@ class Segmentor(Predictable):
         return dict(loss_seg=torch.stack(terms).sum() / len(outputs))
 
     def _adjusted(self, logits: Tensor) -> Tensor:
-        if self.training or self.width_scale == self.sensitivity == 1:
+        if self.training or (self.specks and self.width_scale == self.sensitivity == 1):
             return logits
         with torch.autocast(logits.device.type, enabled=False):
             probability = sensitized(logits.sigmoid(), self.sensitivity)
+            probability = probability if self.specks else without_specks(probability)
             return widened(probability, self.width_scale).logit(1e-6)
 
     def test_step(self, data: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

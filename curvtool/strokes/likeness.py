@@ -20,7 +20,7 @@ ACROSS = np.ones((5, 5), np.uint8)
 # A piece of this many pixels of centre line is no scrap.
 LONG = 120
 # The weight of staying near the usual rule, since a dozen strokes are a small sample.
-CAUTION = 0.02
+CAUTION = 0.01
 
 
 class Likeness(NamedTuple):

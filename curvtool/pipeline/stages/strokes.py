@@ -116,19 +116,21 @@ class StrokeLabels(TeacherStage):
         facts = read_json(Path(self.strokes, FACTS))
         rule, trust, judged = Likeness(*facts["rule"]), trust_in(facts["recall"]), None
         found = [sample["found"] for sample in samples]
-        others = [
-            (one.image, teacher.candidates(one)) for one in map(Example.of, Bank(self.images))
-        ]
+        names = {sample["name"] for sample in samples}
+        untraced = (Example.of(one) for one in Bank(self.images) if one["name"] not in names)
+        others = [(one.image, teacher.candidates(one)) for one in untraced]
         if teacher.fitted:
             traced = [teacher.candidates(Example.of(sample)) for sample in samples]
             hits = [one.crest[s["held"]] > 0.5 for one, s in zip(traced, samples, strict=True)]
             if self.held_out == "judge" and sum(map(len, hits)):
                 judged = float(np.concatenate(hits).mean())
             rule, found = self.rule, [one.like(self.rule) for one in traced]
-            if trust < 1:
+            if trust < 1 and others:
                 rule = as_generous(rule, traced, [candidates for _, candidates in others])
         for index, sample in enumerate(samples):
-            Bank.write(job.folder / TRACED, index, self._marked(sample, found[index], trust))
+            marked = self._marked(sample, found[index], trust)
+            for part in (TRACED,) if others else (TRACED, OTHERS):
+                Bank.write(job.folder / part, index, marked)
         for index, (image, candidates) in enumerate(others):
             label, weight = found_label(candidates.like(rule), trust)
             Bank.write(job.folder / OTHERS, index, dict(image=image, label=label, weight=weight))
