@@ -28,6 +28,7 @@ from curvtool.pipeline.forecast import say_duration
 from curvtool.pipeline.stages import training
 from curvtool.registry import MODELS
 from curvtool.utils.device import DEVICE, to_numpy
+from curvtool.utils.files import read_json
 from tests.networks.test_contract import CONFIGS, every_network
 
 ROOT = Path(__file__).parents[2]
@@ -133,7 +134,7 @@ def test_two_ranks_time_and_train_every_kind_of_model(drive, tmp_path, monkeypat
     result = subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True, timeout=400)
     assert result.returncode == 0, result.stdout + result.stderr
     assert len(list(tmp_path.glob("*/model/model.json"))) == 10
-    assert result.stdout.count("settings: built") == 1
+    assert read_json(tmp_path / "guide/model/model.json")["steps"] == 3
 
 
 def test_the_slurm_script_asks_for_a_task_on_each_gpu(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from pathlib import Path
+from typing import ClassVar
 
 import torch
 import torch.multiprocessing
@@ -14,10 +15,12 @@ import curvtool.baselines
 from curvtool.engine.norms import share_batch_norms
 from curvtool.engine.ranks import launched
 from curvtool.networks.patchgan import PatchDiscriminator
-from curvtool.pipeline.config import BASES
+from curvtool.pipeline.stage import MEASURED, Stage
 from curvtool.pipeline.stages import training
+from curvtool.registry import STAGES
+from curvtool.utils.files import write_json
 from tests.baselines.runs import TINY
-from tests.toy import FAST, PAPER
+from tests.toy import PAPER, without
 
 BASELINES = ("gated_crf", "ustm", "scribble2label", "dbdm", "tree_energy", "trinet", "dast")
 
@@ -44,24 +47,34 @@ def _rank(rank, folder):
     training.PROBED_STEPS = 1
     with launched("slurm"):
         check_shared_normalisation()
+        curvtool.train(
+            folder / "guide.py", folder / "guide", without(TINY, "train_cfg"), test=False
+        )
         for name in BASELINES:
             curvtool.train(f"drive/{name}", folder / name, TINY, test=False)
         for kind in ("ContrastiveTranslator", "CycleTranslator"):
             settings = PAPER | {"translator.model.type": kind}
             curvtool.train("drive/yolo_coarse", folder / kind, settings, test=False)
-        curvtool.train(folder / "measured.py", folder / "measured", FAST, test=False)
 
 
-MEASURED = f"""_base_ = ["{BASES.parent.as_posix()}/drive/yolo_fast.py"]
-full_size = dict(type="BenchmarkTraces", data="@data", names="@traced")
-first_snap = dict(type="Snap", traces="@full_size")
-settings = dict(type="TraceSettings", traces="@full_size", snapped="@first_snap")
-zoom = "@settings.zoom"
-label_width = "@settings.label_width"
+@STAGES.register_module()
+class Counted(Stage):
+    measures: ClassVar = dict(steps=1)
+
+    def build(self, job):
+        if get_rank() == 0:
+            write_json(job.folder / MEASURED, dict(steps=3))
+
+
+GUIDE = """_base_ = ["{{$CURVTOOL_CONFIGS:}}/drive/unet_supervised.py"]
+counted = dict(type="Counted")
+train_cfg = dict(max_iters="@counted.steps")
+model = dict(type="Guide")
+patch_pipeline = [dict(type="RandomPatch"), dict(type="DrawTrace")]
 """
 
 if __name__ == "__main__":
-    Path(sys.argv[1], "measured.py").write_text(MEASURED)
+    Path(sys.argv[1], "guide.py").write_text(GUIDE)
     with socket.create_server(("127.0.0.1", 0)) as free:
         os.environ["MASTER_PORT"] = str(free.getsockname()[1])
     os.environ |= dict(SLURM_NTASKS="2", SLURM_JOB_ID="1", SLURM_JOB_NODELIST="here")
