@@ -11,6 +11,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 #: As a user imports them, in the order of the page.
 PUBLIC = (
     "curvtool.fit",
+    "curvtool.first_mask",
     "curvtool.load",
     "curvtool.inference.predictor.Predictor.predict",
     "curvtool.inference.predictor.Predictor.probability",

@@ -57,8 +57,9 @@ def test(
     overrides: Mapping[str, Any] | None = None,
     flips: bool = False,
 ) -> dict | None:
-    """Returns the scores, as `curvtool evaluate --json` writes them, or None without labels.
+    """Score a model on a config's test images.
 
+    The result is what `curvtool evaluate --json` writes, or None without labels.
     `checkpoint` is a model folder or a file in one; by default `<work_dir>/model`.
     `flips` averages over four mirror images.
     """

@@ -46,7 +46,10 @@ def train(
     resume: bool = True,
     test: bool = True,
 ) -> Path:
-    """Returns the model's folder, `<work_dir>/model`. `overrides` are as `--cfg-options`."""
+    """Run a config, and return its model's folder, `<work_dir>/model`.
+
+    `overrides` are as `--cfg-options`.
+    """
     plan = make_plan(config, overrides)
     folder = Path(work_dir or default_work_dir(config, plan))
     say_plan(plan)

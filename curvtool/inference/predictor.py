@@ -123,9 +123,10 @@ class Predictor:
         stack: Stack | None = None,
         zoom: Zoom | None = None,
     ) -> np.ndarray:
-        """Height x width, float32. `flips` averages over four mirror images.
+        """How sure the model is that each pixel is on a curve: height x width, from 0 to 1.
 
-        `zoom` takes the place of the model's own, and of any rescaling.
+        `flips` averages over four mirror images. `zoom` takes the place of the model's own, and of
+        any rescaling.
         """
         scene, size = self._read(image, Selection(channel, stack), zoom=zoom)
         return self._probability(scene, flips, size, zoom)[0]
@@ -138,7 +139,7 @@ class Predictor:
         channel: int | str | None = None,
         stack: Stack | None = None,
     ) -> np.ndarray:
-        """Height x width, bool."""
+        """The image's mask: height x width, and True on the curves."""
         return self.probability(image, flips, channel=channel, stack=stack) > self.threshold
 
     def zoom_for(self, pixel_size: PixelSize | None) -> tuple[float, float]:

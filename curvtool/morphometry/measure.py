@@ -117,6 +117,10 @@ def measure_mask(
     Args:
         fov: a mask of the field of view, over which densities are taken. By default, everything.
         image: adds the width and the contrast that its cross-sections show.
+
+    >>> from curvtool.morphometry.measure import measure_mask
+    >>> "length_um" in measure_mask("mask.png", "6um")
+    True
     """
     pixel, curves = PixelSize.parse(pixel_size), read_mask(mask)
     view = None if fov is None else of_size(curves, read_mask(fov), source_name(fov))

@@ -29,6 +29,10 @@ def read_skeleton(source: PathLike | np.ndarray, shape: tuple[int, int]) -> np.n
 
     The source is a picture of the lines alone, in any colours on a plain or transparent ground, a
     label image, a LabelMe file or Fiji ROIs. Lines already one pixel wide are left as they are.
+
+    >>> from curvtool.skeletons.read import read_skeleton
+    >>> read_skeleton("trace.png", (96, 88)).dtype
+    dtype('bool')
     """
     return read_strokes(source, shape)[0]
 

@@ -44,8 +44,9 @@ def table(
     run: bool = True,
     dry_run: bool = False,
 ) -> Outcome:
-    """The arguments are the options of `curvtool table`; `run=False` is `--no-run`.
+    """Run the experiments of a table, and write it.
 
+    The arguments are the options of `curvtool table`; `run=False` is `--no-run`.
     Runs are processes, so a script that calls this needs `if __name__ == "__main__":`.
     """
     if not (jobs >= 1 and scale > 0):
