@@ -14,7 +14,7 @@ config_folders = find_namespace_packages("configs", exclude=["*__pycache__"])
 
 setup(
     name="curvtool",
-    version="0.1.0",
+    version="0.3.0.dev0",
     description="Segment vessels, nerves and cracks from one rough centre-line trace",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -1,4 +1,4 @@
-# Our recipe, and that of `curvtool fit`: measure the trace, render, let a guide turn the trace
+# Our recipe from scratch: measure the trace, render, let a guide turn the trace
 # into a mask, train, then self-train twice.
 _base_ = ["./synthesis.py", "./small_unet.py"]
 
