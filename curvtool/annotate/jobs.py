@@ -44,7 +44,7 @@ class Worker:
                     encoding="utf-8",
                     errors="replace",
                     env=os.environ | dict(PYTHONIOENCODING="utf-8", TTY_COMPATIBLE="0"),
-                    start_new_session=True,  # Out of reach of the terminal's Ctrl-C.
+                    process_group=0,  # Out of reach of the terminal's Ctrl-C.
                 )
             return self._process
 

@@ -34,8 +34,8 @@ export function showSaving() {
 
   let cause = saveFailure && `${saveFailure}.`;
   if (link === "replaced") cause = "curvtool annotate was started again. Open the new address that it printed.";
-  else if (link || (isLate && !cause)) cause = "curvtool is not answering. If it has ended, run the same command again and open its new address.";
-  const lead = isLate ? `Not saved yet: this browser keeps ${count(unsaved.length, "change")}, and keeps trying. ` : "";
+  else if (link || (isLate && !cause)) cause = "The program is not answering. If it has ended, run the same command again and open its new address.";
+  const lead = isLate ? `Not saved yet: this browser holds ${count(unsaved.length, "change")} and keeps trying. ` : "";
   write("trouble-text", lead + cause);
   element("trouble").hidden = !cause;
   element("discard").hidden = !(isLate && saveFailure);

@@ -29,10 +29,13 @@ export function turn(steps) {
   tile?.click();
 }
 
+/** Names in one folder differ at their start or at their end. */
+const shortened = (name) => (name.length > 19 ? `${name.slice(0, 8)}…${name.slice(-9)}` : name);
+
 function newTile({ id, name }, picture) {
   const tile = Object.assign(document.createElement("button"), { className: "tile", onclick: () => open(id) });
   const image = Object.assign(document.createElement("img"), { alt: "" });
-  tile.append(image, Object.assign(document.createElement("span"), { textContent: name }));
+  tile.append(image, Object.assign(document.createElement("span"), { textContent: shortened(name) }));
   Object.assign(tile.dataset, { id, picture });
   watcher.observe(tile);
   return tile;
