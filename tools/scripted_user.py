@@ -12,6 +12,7 @@ counts, and takes a second. The test images are scored only afterwards, with eac
 import argparse
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -180,6 +181,8 @@ def main() -> None:
         for image, _ in training:
             shutil.copyfile(image, folder / image.name)
         rounds = session(folder, {image.name: mask for image, mask in training}, args)
+        spent = os.times().children_user + os.times().children_system
+        print(f"The page's server and its worker took {spent:.0f} s of processor time")
         print("clicks  seconds  Dice")
         for clicks, seconds, model in rounds:
             print(f"{clicks:6}  {seconds:7.0f}  {mean_dice(model, test):.1f}", flush=True)

@@ -69,8 +69,8 @@ class _Tree:
             ways = [way for way in ways if self.length[way] > look / 2] or ways[:1]  # No spurs.
             if len(ways) > 1:
                 turn, way = min((self._turn(path[-look:], self._ahead(w, look)), w) for w in ways)
-                if turn > MAX_TURN:
-                    break
+                if turn > MAX_TURN:  # It ends at the other curve's edge, and not in its middle.
+                    return path[1 : -2 - round(self.radii[path[-1]])]
                 ways = [way]
             path.append(ways[0])
         return path[1:]

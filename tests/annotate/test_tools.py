@@ -60,7 +60,7 @@ def test_a_branch_runs_straight_through_a_crossing_and_ends_where_it_joins_anoth
         cv2.line(mask, start, end, 1, 2)
     across, side = (branch_at(mask > 0, np.array(point), 3) for point in [(53, 50), (80, 70)])
     assert abs(across[:, 0] - 50).max() <= 1 and np.ptp(across[:, 1]) > 85
-    assert abs(side[:, 1] - 70).max() <= 1 and side[:, 0].min() in range(49, 54)
+    assert abs(side[:, 1] - 70).max() <= 1 and side[:, 0].min() in range(53, 58)
     assert [len(branch_at(mask > 0, np.array(at), 3)) for at in [(20, 70), (-500, 9)]] == [0, 0]
 
 
