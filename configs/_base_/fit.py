@@ -47,7 +47,7 @@ model = dict(
     width_scale="@width_scale",
     sensitivity="@sensitivity",
 )
-optim_wrapper = dict(type="AutocastOptimWrapper", optimizer=dict(type="ConvMuon", lr=1.5e-3))
+optim_wrapper = dict(type="AutocastOptimWrapper", optimizer=dict(type="ConvMuon", lr=3e-3))
 param_scheduler = [dict(type="WarmCosineLR")]
 patch_pipeline = [
     dict(type="RandomPatch", rotate=0.5, zoom=(0.8, 1.3), focus=0.5),
@@ -69,13 +69,13 @@ first = dict(
     model="@model",
     optim_wrapper="@optim_wrapper",
     param_scheduler="@param_scheduler",
-    train_dataloader=loader("@first_labels", [1, 1]),
+    train_dataloader=loader("@first_labels", [2, 1]),
     train_cfg=dict(type="StepLoop", max_iters=150),
     scale="@scale",
 )
 init_from = "@first"
 labels = dict(type="StrokeLabels", model="@init_from", held_out="judge", flips=True, **teacher)
-train_dataloader = loader("@labels", [1, 2])
+train_dataloader = loader("@labels", [1, 1])
 train_cfg = dict(type="StepLoop", max_iters=250)
 
 agreement = dict(

@@ -18,7 +18,7 @@ SMALLEST_SIDE = 80
 # Factors on the model's widths, chosen on development masks. It draws about half a pixel beyond a
 # curve, as people do, which is too much once it has been shrunk. And a camera's gamma and glow
 # widen bright curves, and thin dark ones.
-SHRUNK, SHRUNK_WIDTH, BRIGHT_WIDTH, DARK_WIDTH = 0.7, 0.8, 0.96, 1.13
+SHRUNK, SHRUNK_WIDTH, BRIGHT_WIDTH, DARK_WIDTH = 0.84, 0.8, 0.96, 1.13
 # `field_of_view` stops short of the frame, and curves do not.
 RIM = 4
 

@@ -8,6 +8,8 @@ from curvtool.imaging.geometry import blur, dilate, resize, zoomed_shape
 
 # In a whole trace, few lines end where their curve goes on, and most of what is found is traced.
 MOST_OPEN_ENDS, LEAST_TRACED = 0.3, 0.4
+# People stop where a curve fades. A model may go on by this share of the traced length.
+FADING_TIPS = 0.2
 # Where no model can tell, a whole trace has at most this many ends for each image's side of line.
 MOST_ENDS = 6
 CELLS, HELD_OUT = 6, 0.25
@@ -22,6 +24,7 @@ def traced_whole(found: np.ndarray, strokes: np.ndarray) -> np.ndarray:
         _, pieces = cv2.connectedComponents(untraced.view(np.uint8))
         goes_on = dilate(untraced & (np.bincount(pieces.ravel()) > 10)[pieces], 7)
         is_open = goes_on[ends].sum() > MOST_OPEN_ENDS * ends.sum()
+        is_open &= untraced.sum() > FADING_TIPS * strokes.sum()
     else:
         is_open = ends.sum() * max(strokes.shape) > MOST_ENDS * strokes.sum()
     if is_open or not strokes.any():

@@ -26,7 +26,7 @@ CAUTION = 0.01
 class Likeness(NamedTuple):
     """A curve's log odds gain `bias`, and these powers of its relative contrast and length."""
 
-    bias: float = 0.0
+    bias: float = -1.0
     contrast: float = 1.5
     length: float = 1.5
 

@@ -100,11 +100,11 @@ class StrokeLabels(TeacherStage):
     Args:
         held_out: "hide" leaves some strokes out of the labels. "judge" says that the model learned
             from such labels, so that those strokes can measure it.
-        rule: the `Likeness` for a fitted model, which has learned the strokes' contrast itself.
+        rule: the `Likeness` for a fitted model, which has learned from the strokes itself.
     """
 
     def __init__(
-        self, held_out: str | None = None, rule: Sequence[float] = (0, 0, 1.5), **teacher: Any
+        self, held_out: str | None = None, rule: Sequence[float] = (-0.7, 1, 1.5), **teacher: Any
     ) -> None:
         super().__init__(**teacher)
         self.held_out, self.rule = held_out, Likeness(*rule)
@@ -126,7 +126,7 @@ class StrokeLabels(TeacherStage):
                 judged = float(np.concatenate(hits).mean())
             rule, found = self.rule, [one.like(self.rule) for one in traced]
             if trust < 1 and others:
-                rule = as_generous(rule, traced, [candidates for _, candidates in others])
+                rule = as_generous(Likeness(0, 0), traced, [candidates for _, candidates in others])
         for index, sample in enumerate(samples):
             marked = self._marked(sample, found[index], trust)
             for part in (TRACED,) if others else (TRACED, OTHERS):
