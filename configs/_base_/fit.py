@@ -9,7 +9,7 @@ complete = False
 # A model to go on from, in place of the first round.
 start_from = None
 # These three are read by prediction alone, so changing them trains nothing.
-threshold = 0.5
+threshold = "@look.threshold"
 width_scale = 1.0
 sensitivity = 1.0
 

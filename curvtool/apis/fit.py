@@ -1,5 +1,6 @@
 """Strokes in, a segmenter out: fills in the `fit` config and runs it."""
 
+import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,7 +34,7 @@ def fit(
     output: PathLike | None = None,
     minutes: float | None = None,
     seed: int = 0,
-    width_scale: float = 1.0,
+    width_scale: float | None = None,
     overwrite: bool = False,
     overrides: Mapping[str, Any] | None = None,
     *,
@@ -41,7 +42,7 @@ def fit(
     complete: bool = False,
     masks: bool | None = None,
     start_from: PathLike | None = None,
-    sensitivity: float = 1.0,
+    sensitivity: float | None = None,
     channel: int | str | None = None,
     stack: Stack | None = None,
 ) -> Predictor:
@@ -53,6 +54,7 @@ def fit(
     Args:
         skeleton: strokes along the middle of some curves, or of all.
         unlabeled: a folder, or a list of paths or arrays, of more images of the same kind.
+            If `image` is a folder, they are its images by default.
         output: the model's folder. Without it the model lives as long as the returned object.
         minutes: about how long to take on this machine, in place of the config's step counts.
         width_scale: makes the masks wider or thinner than `fit` would draw them.
@@ -62,6 +64,7 @@ def fit(
         complete: every curve of the traced images is traced, so all else is background.
         masks: whether the traces are full masks. By default their widths tell.
         start_from: a fitted model to go on from, which is faster. Give all the strokes again.
+            Its width and sensitivity stay, unless they are given.
         sensitivity: above 1 the model finds fainter curves, and below 1 only clearer ones.
 
     >>> model = curvtool.fit("image.png", "trace.png", overrides={"scale": 0.01})
@@ -79,8 +82,11 @@ def fit(
 
     selection = Selection(channel, stack)
     rows = traced_rows(image, skeleton, not_curves, Path(scratch.name))
+    if unlabeled is None and isinstance(image, str | os.PathLike) and Path(image).is_dir():
+        unlabeled = image
     others = unlabelled_files(unlabeled, rows, selection, Path(scratch.name))
     size = read_plane(rows[0][0], selection).pixel_size
+    earlier = store.read_description(Path(start_from))["model"] if start_from else {}
     entries = {
         "traces.images": [[path and str(path.resolve()) for path in row] for row in rows],
         "traces.masks": masks,
@@ -89,7 +95,10 @@ def fit(
         "files.stack": stack,
         "files.pixel_size": str(size) if size and size.unit in UNITS else None,
         "start_from": start_from and str(Path(start_from).resolve()),
-        **dict(seed=seed, complete=complete, width_scale=width_scale, sensitivity=sensitivity),
+        "width_scale": width_scale or earlier.get("width_scale", 1.0),
+        "sensitivity": sensitivity or earlier.get("sensitivity", 1.0),
+        "seed": seed,
+        "complete": complete,
         **(overrides or {}),
     }
     config = REFIT_CONFIG if start_from else CONFIG

@@ -88,7 +88,7 @@ class Run:
             self.outcome.moved.extend(self.folder.begin(self.record))
             self.has_begun = True
         work = partial(job.run, self.predictor, self.settings, self.folder.path)
-        if job.pixels[..., 0].size * max(self.predictor.model.zoom, 1) ** 2 > LARGE:
+        if job.pixels[..., 0].size * max(*self.predictor.zoom_for(None), 1) ** 2 > LARGE:
             self.wait_until(0)
             work()
             self._book(job)

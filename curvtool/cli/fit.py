@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_selection(parser)
     add("--minutes", type=options.positive, metavar="N", help="about how long to take")
     add("--seed", type=int, default=0, metavar="N")
-    options.add_adjustments(parser, default=1.0)
+    options.add_adjustments(parser)
     add("--overwrite", action="store_true", help="replace a model that MODEL holds")
     options.add_overrides(parser)
 

@@ -85,14 +85,13 @@ def import_plugins(args: argparse.Namespace) -> None:
             raise InputError(f"--plugin {name}: {error}; is its folder on PYTHONPATH?") from error
 
 
-def add_adjustments(parser: argparse.ArgumentParser, default: float | None = None) -> None:
-    usual = "1" if default else "the model's"
+def add_adjustments(parser: argparse.ArgumentParser) -> None:
     for name, meaning in (
         ("--width-scale", "make masks X times as wide"),
         ("--sensitivity", "above 1 finds fainter curves, below 1 only clearer ones"),
     ):
-        text = f"{meaning} (default: {usual})"
-        parser.add_argument(name, type=positive, default=default, metavar="X", help=text)
+        text = f"{meaning} (default: the model's, at first 1)"
+        parser.add_argument(name, type=positive, metavar="X", help=text)
 
 
 def adjust(predictor: Any, args: argparse.Namespace) -> None:

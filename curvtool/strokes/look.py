@@ -20,8 +20,10 @@ from curvtool.strokes.example import Example
 TRIAL_SIDE, TRIAL_IMAGES = 640, 3
 # The general model knows the traced curves if it finds this share of them by itself.
 KNOWN = 0.3
-# Bands that it does not know are told by what lies around them, so they are shrunk to this width.
-BAND_WIDTH = 12
+# Bands that it does not know are told by what lies around them, so they are shrunk to this width,
+# and at least by this zoom.
+BAND_WIDTH, BAND_ZOOM = 12, 0.5
+THIN = 2.5
 # Of the channels' total variance. Without it, the weights would chase the noise between them.
 SHRINKAGE = 0.05
 TURNS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -53,6 +55,11 @@ class Look:
     @property
     def is_bright(self) -> bool:
         return sum(self.weights) > 0
+
+    @property
+    def threshold(self) -> float:
+        """A model that learned the curves from the strokes alone is too shy in other images."""
+        return round(float(np.interp(self.found, (KNOWN, 2 * KNOWN), (0.3, 0.5))), 2)
 
     def signal(self, image: np.ndarray) -> np.ndarray:
         return to_channels(image, len(self.weights)) @ np.float32(self.weights)
@@ -113,9 +120,12 @@ def _seen(
 
 def _best(general: Predictable, examples: Sequence[Example]) -> Look:
     looks = {zoom: _try(general, examples, zoom) for zoom in survey.zooms(examples[0].view.shape)}
-    trials = [Trial(zoom, look.found, look.width) for zoom, look in looks.items()]
+    # What the model misses is thin more often than not, and would be lost in a smaller image.
+    trials = [
+        Trial(z, one.found, THIN + one.found * (one.width - THIN)) for z, one in looks.items()
+    ]
     best, zoom = survey.best_zoom(trials, 0.85)
-    return replace(looks[best.zoom], zoom=zoom, width=best.width * zoom / best.zoom)
+    return replace(looks[best.zoom], zoom=zoom, width=looks[best.zoom].width * zoom / best.zoom)
 
 
 def look_of(
@@ -167,5 +177,5 @@ def choose_look(general: Predictable, examples: Sequence[Example]) -> Look:
             f"{first.name}: its strokes lie on no curves; is this the trace of another image, "
             "or of another channel?"
         )
-    zoom = round(min(1.0, BAND_WIDTH / width), 3)
+    zoom = round(min(BAND_ZOOM, BAND_WIDTH / width), 3)
     return Look(look.weights, zoom, look.found, width * zoom)

@@ -1,17 +1,19 @@
 """What the general model makes of the strokes, before any training."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from curvtool.inference.contract import Predictable
 from curvtool.inference.survey import drawn_width
 from curvtool.strokes.coverage import traced_whole
-from curvtool.strokes.example import Example
+from curvtool.strokes.example import NOTHING, Example
 from curvtool.strokes.labels import Teacher
 from curvtool.strokes.likeness import Likeness, learn_likeness
 from curvtool.strokes.look import Look
+
+MOSTLY = 0.8
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Start:
     """For each example: the curves `drawn` under its strokes, all those `found` that are like them,
     and the region that is traced `whole`. The rule keeps the share `recall` of the strokes."""
 
+    examples: Sequence[Example]
     teacher: Teacher
     rule: Likeness
     recall: float
@@ -28,11 +31,20 @@ class Start:
 
 
 def start(
-    general: Predictable, look: Look, examples: Sequence[Example], complete: bool, flips: bool
+    general: Predictable,
+    look: Look,
+    examples: Sequence[Example],
+    complete: bool = False,
+    sure_of_masks: bool = False,
+    flips: bool = False,
 ) -> Start:
-    """The examples are at the look's zoom. `complete` states that each trace is whole."""
+    """The examples are at the look's zoom. `complete` states that each trace is whole.
+
+    Unless one is `sure_of_masks`, a mask that leaves curves out is strokes from several pens.
+    """
     teacher = Teacher(general, look, drawn_width(look.zoom, look.is_bright), flips=flips)
-    teacher = teacher.with_widths_of([example for example in examples if example.mask.size])
+    if sure_of_masks:
+        teacher = teacher.with_widths_of([example for example in examples if example.mask.size])
     candidates = [teacher.candidates(example) for example in examples]
     traced = [(one, example.skeleton) for one, example in zip(candidates, examples, strict=True)]
     rule, recall = learn_likeness(traced)
@@ -41,4 +53,12 @@ def start(
         np.ones_like(strokes) if complete and strokes.any() else traced_whole(one > 0.5, strokes)
         for one, (_, strokes) in zip(found, traced, strict=True)
     ]
-    return Start(teacher, rule, recall, [teacher.drawn(one) for one in examples], found, whole)
+    if not sure_of_masks and any(example.mask.size for example in examples):
+        vetted = [
+            example
+            if (one * region).sum() >= MOSTLY * one.sum()
+            else replace(example, mask=NOTHING)
+            for example, one, region in zip(examples, found, whole, strict=True)
+        ]
+        return start(general, look, vetted, complete, True, flips)
+    return Start(examples, teacher, rule, recall, [*map(teacher.drawn, examples)], found, whole)

@@ -10,6 +10,7 @@ import curvtool
 from curvtool.cli.main import main
 from curvtool.imaging.geometry import blur, dilate, resize
 from curvtool.imaging.images import read_mask, to_uint8, write_image
+from curvtool.skeletons.read import is_full_mask
 from curvtool.skeletons.simulate import noisy_skeleton, random_strokes, rescale
 from tests.toy import QUICK, as_options, dice, drawn, network_of_curves
 
@@ -188,7 +189,7 @@ def test_a_refit_with_not_curve_strokes_leaves_their_like_out(tmp_path):
     for name, picture in dict(a=image, a_trace=sparse(mask, 12)).items():
         write_image(tmp_path / f"in/{name}.png", picture)
     folder, model = tmp_path / "in", tmp_path / "model"
-    first = curvtool.fit(folder, folder, output=model, overrides=QUICK)
+    first = curvtool.fit(folder, folder, output=model, sensitivity=1.1, overrides=QUICK)
     away = other & ~dilate(truth, 4)
     assert first.predict(unseen)[away].mean() > 0.5
     write_image(folder / "a_not_curves.png", skeletonize(wire) & ~dilate(mask, 5))
@@ -197,7 +198,7 @@ def test_a_refit_with_not_curve_strokes_leaves_their_like_out(tmp_path):
     )
     assert again.predict(unseen)[away].mean() < 0.1
     assert dice(again.predict(unseen), truth) > 0.75
-    assert len(list(model.glob("earlier/*/model.json"))) == 1
+    assert len(list(model.glob("earlier/*/model.json"))) == 1 and again.sensitivity == 1.1
 
 
 def test_a_full_mask_sets_the_widths(capsys):
@@ -246,3 +247,11 @@ def test_a_fit_cannot_go_on_from_a_model_of_the_first_release(files):
     released = Path(__file__).parents[1] / "inference" / "format_1"
     with pytest.raises(curvtool.InputError, match="fit afresh"):
         curvtool.fit(*files, start_from=released)
+
+
+def test_strokes_from_pens_of_two_sizes_are_no_full_mask():
+    pixels, mask = network_of_curves(0, (200, 220))
+    strokes = sparse(mask)
+    ink = dilate(strokes & (np.arange(220) < 110), 4) | dilate(strokes, 1)
+    assert is_full_mask(ink, skeletonize(ink))
+    assert dice(curvtool.first_mask(pixels, ink).mask, mask) > 0.8

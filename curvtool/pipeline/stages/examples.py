@@ -1,7 +1,7 @@
 """The stages that make the user's images ready for the general model."""
 
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -38,7 +38,8 @@ class GeneralStage(Stage):
 
 
 def read_look(folder: str | Path) -> Look:
-    return Look(**{k: v for k, v in read_json(Path(folder, MEASURED)).items() if k != "channels"})
+    measured = read_json(Path(folder, MEASURED))
+    return Look(*(measured[field.name] for field in fields(Look)))
 
 
 def working(sample: Sample, zoom: float, channels: int) -> Example:
@@ -57,7 +58,7 @@ def placement(sample: Sample, zoom: float, part: tuple[slice, ...] = ()) -> dict
 class ChooseLook(GeneralStage):
     """The colour, polarity and zoom for the strokes. A refit keeps those of `start_from`."""
 
-    measures: ClassVar = dict(channels=3, weights=[1.0, 1.0, 1.0], zoom=1.0)
+    measures: ClassVar = dict(channels=3, weights=[1.0, 1.0, 1.0], zoom=1.0, threshold=0.5)
 
     def __init__(self, traces: dict, general: str, start_from: str | None = None) -> None:
         self.traces, self.general = traces, general
@@ -79,7 +80,9 @@ class ChooseLook(GeneralStage):
             look = look_of(general, examples, earlier["preprocessor"]["weights"], earlier["zoom"])
         else:
             look = choose_look(general, examples)
-        write_json(job.folder / MEASURED, asdict(look) | dict(channels=channels))
+        write_json(
+            job.folder / MEASURED, asdict(look) | dict(channels=channels, threshold=look.threshold)
+        )
 
     def show(self, folder: Path, work_dir: Path) -> None:
         shutil.copyfile(folder / MEASURED, work_dir / MEASURED)

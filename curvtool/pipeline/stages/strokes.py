@@ -50,7 +50,9 @@ class ReadStrokes(GeneralStage):
         samples, look = list(DATASETS.build(self.traces)), read_look(self.look)
         look = replace(look, zoom=self.zoom, width=look.width * self.zoom / look.zoom)
         examples = [working(sample, self.zoom, len(look.weights)) for sample in samples]
-        begun = start(self.load_general(), look, examples, self.complete, len(examples) < 3)
+        is_sure, flips = bool(self.traces.get("masks")), len(examples) < 3
+        begun = start(self.load_general(), look, examples, self.complete, is_sure, flips)
+        examples = list(begun.examples)
         for index, (sample, example) in enumerate(zip(samples, examples, strict=True)):
             held = hold_out(example.skeleton, job.rng("held out", index)) & (not example.mask.size)
             made = {name: getattr(begun, name)[index] for name in ("drawn", "found", "whole")}
