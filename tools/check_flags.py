@@ -8,10 +8,13 @@ first training image alone. `--tuning` opens no test image, and holds out every 
 
 import argparse
 from collections import Counter
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from curvtool.apis.fit_inputs import MAX_UNLABELLED
 from curvtool.datasets import layouts
 from curvtool.imaging.planes import read_plane
 from curvtool.imaging.scene import Scene
@@ -24,7 +27,7 @@ FOLDERS = ["CornealNerves", *(f"Fields/{name}/images" for name in FIELDS)]
 RIGHT_FLAG = {"own": None, "twice": HIGHER, "half": LOWER, "inverted": OPPOSITE}
 
 
-def split(name, tuning):
+def split(name: str, tuning: bool) -> tuple[list[Path], list[Path]]:
     """The training and the test files. A plain folder's first half is for training."""
     if name in BENCHMARKS:
         layout = getattr(layouts, name)()
@@ -37,26 +40,26 @@ def split(name, tuning):
     return train, test
 
 
-def resized(pixels, factor):
+def resized(pixels: np.ndarray, factor: float) -> np.ndarray:
     """By Pillow, whose filter is not the one that profiles are made with."""
     image = Image.fromarray(pixels.squeeze())
-    size = [round(side * factor) for side in image.size]
+    size = round(image.width * factor), round(image.height * factor)
     return np.atleast_3d(image.resize(size, Image.Resampling.BICUBIC))
 
 
-def textures(path):
+def textures(path: Path) -> list[Any]:
     pixels = read_plane(path).pixels
     variants = (pixels, resized(pixels, 2), resized(pixels, 0.5), 255 - pixels)
     scenes = (Scene.of(variant).unframed() for variant in variants)
     return [texture_of(*excerpt(scene.pixels, scene.view())) for scene in scenes]
 
 
-def report(title, profiles, tests):
+def report(title: str, profiles: dict[str, Profile], tests: dict[str, list]) -> None:
     print(
         f"\nProfile of {title}: % flagged\n{'':28}images", *(f"{k:>8}" for k in RIGHT_FLAG), end=""
     )
     print("   other")
-    rows, named = [], Counter()
+    rows, named = [], Counter[bool]()
     for name, profile in profiles.items():
         flags = [[profile.judge(texture) for texture in image] for image in tests[name]]
         for image in flags:
@@ -77,14 +80,14 @@ def report(title, profiles, tests):
     print(f"{named[True] / named.total():.1%} of the flags on altered images name the right cause")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=BENCHMARKS + FOLDERS)
     parser.add_argument("--tuning", action="store_true")
     args = parser.parse_args()
     splits = {name: split(name, args.tuning) for name in args.sets}
     tests = {name: [textures(path) for path in test] for name, (_, test) in splits.items()}
-    for title, count in (("the training images", None), ("one image", 1)):
+    for title, count in (("the training images", MAX_UNLABELLED), ("one image", 1)):
         profiles = {
             name: Profile.of(make_profile(map(read_plane, train[:count])))
             for name, (train, _) in splits.items()

@@ -16,7 +16,7 @@ from curvtool.imaging.geometry import smooth_noise, values_at
 from curvtool.registry import CURVES
 from curvtool.utils.chance import log_uniform
 
-Range = Sequence[float]
+Range = tuple[float, float]
 #: Segments' starts and ends, and where each lies from the thinnest (0) to the thickest (1).
 Segments = tuple[np.ndarray, np.ndarray, np.ndarray]
 STEP = 2.5
@@ -116,7 +116,7 @@ class VariedWalks(VariedCurves):
         anchor, at, heading = rng.uniform(0, size), steps // 2, rng.uniform(0, 2 * np.pi)
         rank, kind = rng.random() ** 1.5 if others else rng.uniform(0.6, 1), rng.random()
         if others and kind < 0.5:
-            points, along, ranks = others[rng.integers(len(others))]
+            points, along, ranks = others[int(rng.integers(len(others)))]
             index = rng.integers(len(points))
             anchor, heading, side = points[index], along[index], rng.choice([-1, 1])
             if kind < 0.08:

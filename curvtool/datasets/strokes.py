@@ -97,7 +97,8 @@ class StrokedFiles(FileSource):
         for other in drawn:
             if other and other.is_file() and filecmp.cmp(str(path), other, shallow=False):
                 raise InputError(f"{other}: is the photograph again, not a trace of it")
-        example = read_example(str(path), scene, *drawn, is_mask=self.masks)  # type: ignore[misc]
+        trace, not_curves, *_ = *drawn, None, None
+        example = read_example(str(path), scene, trace, not_curves, self.masks)
         ratio = size_ratio(plane.pixel_size, self.pixel_size) or (1.0, 1.0)
         if max(*ratio, 1 / min(ratio)) > MAX_RATIO:
             raise InputError(

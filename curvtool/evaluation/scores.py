@@ -75,7 +75,8 @@ def line_scores(prediction: np.ndarray, truth: np.ndarray) -> dict[str, float]:
 
 def tolerance(truth: np.ndarray, skeleton: np.ndarray) -> float:
     """How far apart two lines may be and still match: the mask's mean radius, and 3 px at least."""
-    return max(LEAST_TOLERANCE, np.count_nonzero(truth) / max(np.count_nonzero(skeleton), 1) / 2)
+    area, length = (int(np.count_nonzero(plane)) for plane in (truth, skeleton))
+    return max(LEAST_TOLERANCE, area / max(length, 1) / 2)
 
 
 def assd(prediction: np.ndarray, truth: np.ndarray) -> float | None:

@@ -117,6 +117,8 @@ class Segmentor(Predictable):
         mode: str = "tensor",
         **other_entries: Tensor,
     ) -> Tensor | dict[str, Tensor]:
+        if mode not in ("tensor", "loss"):
+            raise ValueError(f"mode={mode!r}: must be 'tensor' or 'loss'")
         outputs = self.all_logits(image)
         if mode != "loss":
             return self._adjusted(outputs[-1])

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from curvtool.networks.base import Network
-from curvtool.networks.blocks import Residual
+from curvtool.networks.blocks import Residual, resized
 from curvtool.registry import MODELS
 from curvtool.utils.shipped import general_folder
 
@@ -72,5 +72,5 @@ class CurveNet(Network):
             skips.append(x)
             x = blocks(down(x))
         for narrow, block in zip(self.narrow, self.decoder, strict=True):
-            x = block(F.interpolate(narrow(x), scale_factor=2).add_(skips.pop()))
+            x = block(resized(narrow(x), scale_factor=2).add_(skips.pop()))
         return F.pixel_shuffle(self.head(x), FOLD)

@@ -52,7 +52,8 @@ class Candidates:
         return np.log(contrast / (typical + 1e-6) + 0.05).clip(max=0)
 
     def _shortness(self) -> np.ndarray:
-        count, pieces = cv2.connectedComponents((self.probability > 0.35).view(np.uint8))
+        count, labels = cv2.connectedComponents((self.probability > 0.35).view(np.uint8))
+        pieces = labels.astype(int)
         lengths = np.bincount(pieces[self.lines], self.probability[self.lines] ** 2, count)
         lengths[np.unique(np.r_[pieces[[0, -1]].ravel(), pieces[:, [0, -1]].ravel()])] *= 2
         lengths[0] = 0

@@ -62,7 +62,7 @@ class Look:
         return round(float(np.interp(self.found, (KNOWN, 2 * KNOWN), (0.3, 0.5))), 2)
 
     def signal(self, image: np.ndarray) -> np.ndarray:
-        return to_channels(image, len(self.weights)) @ np.float32(self.weights)
+        return to_channels(image, len(self.weights)) @ np.array(self.weights, np.float32)
 
     def describe(self) -> str:
         kind = f"{'bright' if self.is_bright else 'dark'} curves" if self.is_known else "bands"
@@ -133,7 +133,7 @@ def look_of(
 ) -> Look:
     """The look that an earlier model was fitted in."""
     excerpts = [_excerpt(example, zoom) for example in _most_traced(examples)]
-    look = _seen(general, excerpts, np.float32(weights), zoom)
+    look = _seen(general, excerpts, np.array(weights, np.float32), zoom)
     if look.is_known:
         return look
     return replace(look, width=band_width(excerpts[0].image, excerpts[0].skeleton) or BAND_WIDTH)

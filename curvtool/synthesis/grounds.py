@@ -36,7 +36,7 @@ def noise(shape: Shape, cell: float, rng: Rng) -> np.ndarray:
 def _clouds(shape: Shape, rng: Rng) -> np.ndarray:
     slope = rng.uniform(-0.4, 1.0)
     layers = [c**slope * rng.uniform(0.3, 1) * noise(shape, c, rng) for c in (1.5, 3, 7, 16, 40)]
-    return np.sum(layers, axis=0, dtype=np.float32)
+    return np.array(layers, np.float32).sum(axis=0)
 
 
 def _speckle(shape: Shape, rng: Rng) -> np.ndarray:
@@ -56,7 +56,7 @@ def _brushed(shape: Shape, rng: Rng) -> np.ndarray:
     side = round(1.5 * max(shape))
     plain = noise((side, round(side / stretch)), log_uniform(rng, (1.5, 6)), rng)
     matrix = cv2.getRotationMatrix2D((side / 2, side / 2), rng.uniform(0, 180), 1)
-    matrix[:, 2] += (width - side) / 2, (height - side) / 2
+    matrix[:, 2] += np.array([width - side, height - side]) / 2
     return cv2.warpAffine(cv2.resize(plain, (side, side)), matrix, (width, height))
 
 
@@ -173,7 +173,9 @@ def distractors(shape: Shape, contrast: float, rng: Rng) -> np.ndarray:
             spots = _bent(spots, size * rng.uniform(0, 0.15), size, rng)
             plane += blur(spots, log_uniform(rng, (0.6, 1 + size / 8)))
     if rng.random() < 0.35:
-        regions = _scattered(shape, rng.integers(1, 4), 150, tone, rng, boxes=rng.random() < 0.4)
+        regions = _scattered(
+            shape, int(rng.integers(1, 4)), 150, tone, rng, boxes=rng.random() < 0.4
+        )
         regions = _bent(regions, 4 * rng.random() ** 2, log_uniform(rng, (6, 50)), rng)
         plane += blur(regions, log_uniform(rng, (0.6, 5)))
     if rng.random() < 0.25:

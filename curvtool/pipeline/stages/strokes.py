@@ -124,7 +124,7 @@ class StrokeLabels(TeacherStage):
         if teacher.fitted:
             traced = [teacher.candidates(Example.of(sample)) for sample in samples]
             hits = [one.crest[s["held"]] > 0.5 for one, s in zip(traced, samples, strict=True)]
-            if self.held_out == "judge" and sum(map(len, hits)):
+            if self.held_out == "judge" and any(len(some) for some in hits):
                 judged = float(np.concatenate(hits).mean())
             rule, found = self.rule, [one.like(self.rule) for one in traced]
             if trust < 1 and others:
