@@ -5,11 +5,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-import curvtool
 from curvtool.annotate.branches import corrected
 from curvtool.annotate.catalog import Item
 from curvtool.annotate.ridge import Follower
@@ -21,6 +21,14 @@ from curvtool.imaging.planes import Plane
 
 # The survey judges a large image by its middle, so that it never holds up an open one for long.
 SURVEY_SIDE = 1024
+
+
+def models() -> SimpleNamespace:
+    """What needs PyTorch, which must not hold up the page's opening."""
+    from curvtool.apis.first_mask import first_mask
+    from curvtool.inference.loading import load
+
+    return SimpleNamespace(load=load, first_mask=first_mask)
 
 
 @dataclass(frozen=True)
@@ -130,14 +138,13 @@ class Masks:
     def _predictor(self) -> Any:
         with self.shelf.lock:
             if not self._loaded or self._loaded[0] != self.shelf.version:
-                predictor = curvtool.load(self.shelf.folder if self.shelf.has_model else GENERAL)
+                predictor = models().load(self.shelf.folder if self.shelf.has_model else GENERAL)
                 predictor.width_scale = predictor.sensitivity = 1  # `Sheet.mask` applies them.
                 self._loaded = self.shelf.version, predictor
             return self._loaded[1]
 
     def _predict(self, sheet: Sheet, basis: tuple) -> Prediction:
-        import curvtool.inference.loading  # Slow the first time, so not under the lock.
-
+        models()  # Slow the first time, so not under the lock.
         pixels, shape, learned = sheet.plane.pixels, sheet.strokes.shape, NO_INK
         with self.shelf.lock:
             predictor = self._predictor()
@@ -146,7 +153,7 @@ class Masks:
         if basis[-1] is not None:
             curves, others = (as_mask(sheet.strokes.saved[k], shape) for k in (CURVES, NOT_CURVES))
             with suppress(InputError):  # Too little to go on. The fit will say so, if it stays so.
-                first = curvtool.first_mask(pixels, curves, others if others.any() else None)
+                first = models().first_mask(pixels, curves, others if others.any() else None)
                 return Prediction(basis, predictor, first)
         return Prediction(
             basis, predictor, predictor.segment(pixels, sheet.plane.pixel_size), learned

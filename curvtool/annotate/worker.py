@@ -15,7 +15,6 @@ from typing import Any
 
 import tifffile
 
-import curvtool
 from curvtool.errors import CurvtoolError, InputError
 from curvtool.imaging.planes import read_plane
 from curvtool.imaging.selection import Selection
@@ -26,6 +25,7 @@ ERROR = "curvtool: error: "
 
 def fit(images: list[dict], unlabeled: list[dict], cache: str, **options: Any) -> int:
     """Each image is a `path` and a plane's `label`, with the files of its strokes."""
+    from curvtool.apis.fit import fit as fit_files
     from curvtool.pipeline.config import parse_option
 
     os.environ["CURVTOOL_CACHE"] = cache
@@ -46,7 +46,7 @@ def fit(images: list[dict], unlabeled: list[dict], cache: str, **options: Any) -
     for image in unlabeled:
         with suppress(InputError):  # The strip names a file that cannot be read.
             others.append(as_file(image))
-    curvtool.fit(
+    fit_files(
         [as_file(image) for image in images],
         [image.get("curves") for image in images],
         not_curves=[image.get("not_curves") for image in images],

@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-import curvtool
-from curvtool.annotate import jobs, learner, overview
+from curvtool.annotate import jobs, learner, masks, overview
 from curvtool.annotate.workspace import Workspace
 from curvtool.imaging.geometry import blur
 from curvtool.imaging.images import write_image
@@ -83,9 +82,7 @@ def opened():
 @pytest.fixture
 def bench(opened, monkeypatch):
     """As `opened`, with stand-ins for the models and for fitting, which starts only when asked."""
-    general = stand_in.Model("general")
-    monkeypatch.setitem(vars(curvtool), "load", stand_in.Model)
-    monkeypatch.setitem(vars(curvtool), "first_mask", lambda pixels, *_: general.segment(pixels))
+    monkeypatch.setattr(masks, "models", lambda: stand_in)
     monkeypatch.setattr(jobs, "COMMAND", [sys.executable, "-u", stand_in.__file__])
     monkeypatch.setattr(jobs.Worker, "warm_up", lambda _: None)
     monkeypatch.setattr(learner, "PAUSE_SECONDS", 3600)

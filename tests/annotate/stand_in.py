@@ -28,6 +28,14 @@ class Model:
         return probability * width_scale * sensitivity
 
 
+def load(folder):
+    return Model(folder)
+
+
+def first_mask(pixels, strokes, not_curves):
+    return load("general").segment(pixels)
+
+
 def write_model(folder, weights):
     (folder / "fit").mkdir(parents=True)
     (folder / "weights.safetensors").write_text(weights)

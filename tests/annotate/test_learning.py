@@ -14,7 +14,7 @@ import curvtool
 from curvtool.annotate import learner, shelf
 from curvtool.annotate.fitting import FitOptions
 from curvtool.annotate.jobs import Clock
-from curvtool.cli.main import main
+from curvtool.cli.main import build_parser, main
 from curvtool.errors import InputError
 from curvtool.imaging.images import read_mask, read_pixels
 from curvtool.utils.console import progress
@@ -144,6 +144,16 @@ def test_the_bar_only_rises_and_hears_how_long_a_stage_needs(capsys, monkeypatch
     after = clock.read()
     assert before["seconds_left"] <= 2 < 60 < after["seconds_left"]
     assert 0 < before["fraction"] < after["fraction"] < 1
+
+
+def test_a_run_is_given_the_sliders_that_its_model_does_not_hold(bench, image):
+    workspace = bench(image)
+    workspace.act("choose", dict(width_scale=1.3, pixel_size="2um"))
+    args = build_parser().parse_args(workspace.results.commands(workspace.shelf)[0])
+    assert (args.model, args.width_scale, args.pixel_size) == ("general", 1.3, "2um")
+    workspace.edit("draw", **LINE)
+    workspace.fitted()
+    assert "--width-scale" not in workspace.results.commands(workspace.shelf)[0]
 
 
 def test_the_real_fit_and_run_give_what_the_page_and_the_commands_give(opened, image, waves):
