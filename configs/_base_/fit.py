@@ -56,10 +56,10 @@ patch_pipeline = [
 ]
 
 
-def loader(labels, shares):
+def loader(labels):
     sources = [dict(type="Bank", folder=labels, part=part) for part in ("traced", "others")]
     patches = dict(type="Patches", size=96, channels="@channels", pipeline="@patch_pipeline")
-    return dict(batch_size=8, dataset=dict(patches, sources=sources, shares=shares))
+    return dict(batch_size=8, dataset=dict(patches, sources=sources, shares=["@look.share", 1]))
 
 
 teacher = dict(general="@general", look="@look", strokes="@strokes", images="@windows")
@@ -69,13 +69,13 @@ first = dict(
     model="@model",
     optim_wrapper="@optim_wrapper",
     param_scheduler="@param_scheduler",
-    train_dataloader=loader("@first_labels", [2, 1]),
+    train_dataloader=loader("@first_labels"),
     train_cfg=dict(type="StepLoop", max_iters=150),
     scale="@scale",
 )
 init_from = "@first"
 labels = dict(type="StrokeLabels", model="@init_from", held_out="judge", flips=True, **teacher)
-train_dataloader = loader("@labels", [1, 1])
+train_dataloader = loader("@labels")
 train_cfg = dict(type="StepLoop", max_iters=250)
 
 agreement = dict(

@@ -3,16 +3,21 @@ datasets = [
     *("drive", "octa500", "chasedb1", "dca1", "crackforest", "vessmap", "segroot", "crack500"),
     *("tomatoveins", "epflroads", "deepneurite", "alizarine"),
 ]
-protocol = dict(vessmap=dict(held_out=True), crack500=dict(held_out=True))
 traces = 3
 rows = [
     dict(label="no trace", method="general"),
     dict(label="twelve strokes", method="fit", strokes=12),
     # It shares its first three runs with the row above.
     dict(label="twelve strokes, five traced images", method="fit", strokes=12, traces=5),
-    dict(label="half a trace", method="fit", half=True),
+    dict(label="half a trace", method="fit", half=True, traces=1),
     dict(label="whole trace", method="fit"),
-    dict(label="twelve strokes and 24 corrections", method="fit", strokes=12, corrections=24),
-    dict(label="full supervision", method="fit", masks="all", options={"scale": 3}),
-    dict(label="Convpaint's recipe (VGG16, CatBoost)", method="convpaint", strokes=12),
+    dict(
+        label="twelve strokes and 24 corrections",
+        method="fit",
+        strokes=12,
+        corrections=24,
+        traces=1,
+    ),
+    dict(label="full supervision", method="fit", masks="all", options={"scale": 2}),
+    dict(label="Convpaint's recipe (VGG16, CatBoost)", method="convpaint", strokes=12, traces=1),
 ]

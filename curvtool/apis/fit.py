@@ -102,6 +102,8 @@ def fit(
         **(overrides or {}),
     }
     config = REFIT_CONFIG if start_from else CONFIG
+    if weights := (earlier.get("preprocessor") or {}).get("weights"):
+        entries |= {"channels": len(weights), "model.preprocessor.weights": weights}
     if minutes is not None:
         if "scale" in entries:
             raise InputError("minutes and scale both set the number of steps; give one")

@@ -1,4 +1,4 @@
-"""Width, sensitivity and specks, dealt with on a finished model's probabilities (batch x 1 x H x W)."""
+"""Width, sensitivity and specks, on a finished model's probabilities (batch x 1 x H x W)."""
 
 import math
 

@@ -23,7 +23,7 @@ SIGNS = dict(bright=1, dark=-1)
 TRIAL_SIDE = 320
 SURE = 0.9
 # Real images hold more that looks like a faint curve than drawn ones do. A factor on the odds.
-RESERVE = 0.35
+RESERVE = 0.5
 
 
 class GeneralPredictor(Predictor):
@@ -53,7 +53,7 @@ class GeneralPredictor(Predictor):
         polarity, chosen = self._choose(grey, zoom or self.zoom)
         signal = SIGNS[polarity] * survey.at_zoom(grey, chosen)
         probability = survey.probability_of(self._plain, signal, flips, self.float32)
-        width = self.width_scale * survey.drawn_width(chosen, polarity == "bright")
+        width = self.width_scale * survey.drawn_width(chosen, signal, probability)
         probability = resize(adjusted(probability, width, RESERVE * self.sensitivity), view.shape)
         probability = survey.within(probability, view)
         if scene.void.any():

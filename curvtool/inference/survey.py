@@ -8,17 +8,17 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from curvtool.imaging.filling import mend
-from curvtool.imaging.geometry import dilate, resize, zoomed_shape
+from curvtool.imaging.geometry import blur, dilate, resize, zoomed_shape
 from curvtool.inference.contract import Predictable
 from curvtool.inference.tiling import tiled_probability
 
 # The general model is at its best on curves of up to this mean width, in pixels.
 WORKING_WIDTH = 4.6
 SMALLEST_SIDE = 80
-# Factors on the model's widths, chosen on development masks. It draws about half a pixel beyond a
-# curve, as people do, which is too much once it has been shrunk. And a camera's gamma and glow
-# widen bright curves, and thin dark ones.
-SHRUNK, SHRUNK_WIDTH, BRIGHT_WIDTH, DARK_WIDTH = 0.84, 0.8, 0.96, 1.13
+# The model draws about half a pixel beyond a curve, as people do. In a shrunk image that is
+# too much. These were chosen on the masks of training images.
+SHRUNK_WIDTH = 0.82
+FADED, WIDTH_RANGE = 0.09, (0.95, 1.25)
 # `field_of_view` stops short of the frame, and curves do not.
 RIM = 4
 
@@ -32,9 +32,20 @@ class Trial:
     width: float
 
 
-def drawn_width(zoom: float, is_bright: bool) -> float:
-    full_size = BRIGHT_WIDTH if is_bright else DARK_WIDTH
-    return float(np.interp(zoom, (SHRUNK, 1), (SHRUNK_WIDTH, full_size)))
+def drawn_width(zoom: float, signal: np.ndarray, probability: np.ndarray) -> float:
+    """A factor on the model's widths. People draw a curve out to where it fades into its ground.
+
+    So the factor grows with the share of the curves' contrast that is left just outside them.
+    """
+    mask, box = probability > 0.5, np.ones((3, 3), np.uint8)
+    beside = cv2.dilate(mask.view(np.uint8), box).view(bool) & ~mask
+    if zoom < 1 or not beside.any():
+        return SHRUNK_WIDTH if zoom < 1 else 1.0
+    ground = (cv2.dilate(probability, box, iterations=2) < 0.3).astype(np.float32)
+    contrast = signal - blur(signal * ground, 6) / (blur(ground, 6) + 1e-4)
+    left = np.median(contrast[beside]) / max(float(np.median(contrast[skeletonize(mask)])), 1e-6)
+    # In steps, so that noise seldom changes it.
+    return float(np.clip(1 + np.round(24 * (left - FADED)) / 20, *WIDTH_RANGE))
 
 
 def zooms(shape: tuple[int, ...]) -> Iterator[float]:

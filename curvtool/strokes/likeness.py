@@ -26,7 +26,7 @@ CAUTION = 0.01
 class Likeness(NamedTuple):
     """A curve's log odds gain `bias`, and these powers of its relative contrast and length."""
 
-    bias: float = -1.0
+    bias: float = -0.5
     contrast: float = 1.5
     length: float = 1.5
 
@@ -95,16 +95,16 @@ def learn_likeness(traced: Sequence[tuple[Candidates, np.ndarray]]) -> tuple[Lik
 
 
 def as_generous(
-    rule: Likeness, traced: Sequence[Candidates], others: Sequence[Candidates]
+    rule: Likeness, traced: Sequence[Candidates], others: Sequence[Candidates], least: float
 ) -> Likeness:
-    """With its bias raised until it keeps as much of the other images as of the traced ones.
+    """Eased until its share of the other images is `least` times its share of the traced ones.
 
-    A model that owes most to the strokes is less sure of itself away from them.
+    A model that owes much to the strokes is less sure of itself away from them.
     """
 
     def share(images: Sequence[Candidates], rule: Likeness) -> float:
         return float(np.mean([one.kept(rule, np.s_[::3, ::3]).mean() for one in images]))
 
-    wanted = share(traced, rule)
-    rules = [rule._replace(bias=rule.bias + step / 2) for step in range(5)]
+    wanted = least * share(traced, rule)
+    rules = [rule, *(Likeness(step / 2, 0, rule.length) for step in range(5))]
     return next((one for one in rules if share(others, one) >= wanted), rules[-1])

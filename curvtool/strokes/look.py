@@ -61,6 +61,14 @@ class Look:
         """A model that learned the curves from the strokes alone is too shy in other images."""
         return round(float(np.interp(self.found, (KNOWN, 2 * KNOWN), (0.3, 0.5))), 2)
 
+    def traced_share(self, length: float) -> float:
+        """How many training patches to cut from the traced images for each one from the others.
+
+        A model that dwells on a short trace forgets the curves that it knew, if it knew any.
+        """
+        by_length = np.interp(length * self.zoom, (400, 4000), (0.35, 1.5))
+        return round(float(np.interp(self.found, (KNOWN, 0.75), (2, by_length))), 2)
+
     def signal(self, image: np.ndarray) -> np.ndarray:
         return to_channels(image, len(self.weights)) @ np.array(self.weights, np.float32)
 

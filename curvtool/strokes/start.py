@@ -42,7 +42,10 @@ def start(
 
     Unless one is `sure_of_masks`, a mask that leaves curves out is strokes from several pens.
     """
-    teacher = Teacher(general, look, drawn_width(look.zoom, look.is_bright), flips=flips)
+    most = max(examples, key=lambda example: example.skeleton.sum())
+    plain = Teacher(general, look, 1.0).candidates(most).probability
+    width = drawn_width(look.zoom, look.signal(most.image), plain)
+    teacher = Teacher(general, look, width, flips=flips)
     if sure_of_masks:
         teacher = teacher.with_widths_of([example for example in examples if example.mask.size])
     candidates = [teacher.candidates(example) for example in examples]

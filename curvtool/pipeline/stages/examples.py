@@ -58,7 +58,9 @@ def placement(sample: Sample, zoom: float, part: tuple[slice, ...] = ()) -> dict
 class ChooseLook(GeneralStage):
     """The colour, polarity and zoom for the strokes. A refit keeps those of `start_from`."""
 
-    measures: ClassVar = dict(channels=3, weights=[1.0, 1.0, 1.0], zoom=1.0, threshold=0.5)
+    measures: ClassVar = dict(
+        channels=3, weights=[1.0, 1.0, 1.0], zoom=1.0, threshold=0.5, share=1.0
+    )
 
     def __init__(self, traces: dict, general: str, start_from: str | None = None) -> None:
         self.traces, self.general = traces, general
@@ -80,9 +82,9 @@ class ChooseLook(GeneralStage):
             look = look_of(general, examples, earlier["preprocessor"]["weights"], earlier["zoom"])
         else:
             look = choose_look(general, examples)
-        write_json(
-            job.folder / MEASURED, asdict(look) | dict(channels=channels, threshold=look.threshold)
-        )
+        share = look.traced_share(sum(int(example.skeleton.sum()) for example in examples))
+        implied = dict(channels=channels, threshold=look.threshold, share=share)
+        write_json(job.folder / MEASURED, asdict(look) | implied)
 
     def show(self, folder: Path, work_dir: Path) -> None:
         shutil.copyfile(folder / MEASURED, work_dir / MEASURED)

@@ -106,7 +106,7 @@ class StrokeLabels(TeacherStage):
     """
 
     def __init__(
-        self, held_out: str | None = None, rule: Sequence[float] = (-0.7, 1, 1.5), **teacher: Any
+        self, held_out: str | None = None, rule: Sequence[float] = (-0.6, 0.8, 1.5), **teacher: Any
     ) -> None:
         super().__init__(**teacher)
         self.held_out, self.rule = held_out, Likeness(*rule)
@@ -127,8 +127,10 @@ class StrokeLabels(TeacherStage):
             if self.held_out == "judge" and any(len(some) for some in hits):
                 judged = float(np.concatenate(hits).mean())
             rule, found = self.rule, [one.like(self.rule) for one in traced]
-            if trust < 1 and others:
-                rule = as_generous(Likeness(0, 0), traced, [candidates for _, candidates in others])
+            if others:
+                # Other images often hold less than the traced one, but seldom far less.
+                least = 1.0 if trust < 1 else 0.7
+                rule = as_generous(rule, traced, [candidates for _, candidates in others], least)
         for index, sample in enumerate(samples):
             marked = self._marked(sample, found[index], trust)
             for part in (TRACED,) if others else (TRACED, OTHERS):
