@@ -125,7 +125,7 @@ class Shelf:
         if self.lessons.time is not None and not self.refusal:
             (self.folder / USED).touch()
 
-    def adjustment(self) -> dict[str, float]:
+    def adjustment(self) -> dict[str, Any]:
         """The width and the sensitivity that the current model holds."""
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             model = read_json(self.folder / DESCRIPTION)["model"]
@@ -157,7 +157,7 @@ class Shelf:
         self.feedback: dict[str, Any] = {}
         with suppress(OSError, ValueError):
             self.feedback = read_json(self.folder / FEEDBACK) if current else {}
-        listing = []
+        listing: list[dict[str, Any]] = []
         self._restorable: dict[str, Path | None] = {GENERAL: None}
         for path in [*current, *self._earlier(), *self._others]:
             if (path / DESCRIPTION).is_file() and (path / WEIGHTS).is_file():

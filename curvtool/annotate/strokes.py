@@ -85,6 +85,7 @@ class Strokes:
 
     def __init__(self, files: dict[str, Path], shape: Shape, source: str, overwrite: bool) -> None:
         self.files, self.shape, self.source, self.overwrite = files, shape, source, overwrite
+        self._changes: dict[str, _Change] = {}
         self._read()
 
     @property
@@ -134,7 +135,7 @@ class Strokes:
         stamps = {kind: self._stamp(kind) for kind in KINDS}
         self._first = read_ink(self.files, self.shape)
         self._stamps, self.saved, self.version = stamps, self._first, next(_versions)
-        self._changes: dict[str, _Change] = {}
+        self._changes = {}
 
     def _add(self, name: str, change: _Change) -> None:
         self.catch_up()

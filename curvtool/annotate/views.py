@@ -5,6 +5,7 @@ The browser never holds a whole large image, and contrast is applied before 16 b
 
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -68,7 +69,7 @@ class Photograph:
             self._levels.append(_halved(self._levels[-1]))
         small = to_float(next(one for one in self._levels if max(one.shape) <= 256), self._range)
         #: Each channel's usual value. Contrast spreads the others around it, on a dark image too.
-        self._ground = np.median(small[field_of_view(small)], axis=0)
+        self._ground: Any = np.median(small[field_of_view(small)], axis=0)
 
     def picture(self, region: Region, contrast: float, brightness: float, local: bool) -> bytes:
         """A BMP, which is the quickest to make. `contrast` and `brightness` run from -1 to 1."""

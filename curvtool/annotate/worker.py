@@ -52,7 +52,8 @@ def fit(images: list[dict], unlabeled: list[dict], cache: str, **options: Any) -
         not_curves=[image.get("not_curves") for image in images],
         unlabeled=others or None,
         overrides=dict(map(parse_option, options.pop("cfg_options"))),
-        **({} if are_planes else dict(channel=selection.channel, stack=selection.stack)),
+        channel=None if are_planes else selection.channel,
+        stack=None if are_planes else selection.stack,
         **options,
     )
     return 0

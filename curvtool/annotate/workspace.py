@@ -123,9 +123,9 @@ class Workspace:
         region = Region(*(int(query[key]) for key in ("top", "left", "height", "width", "step")))
         sheet = self.sheet(item)
         if layer == "image":
-            tone = [request.number(query, key, -1, 1) for key in ("contrast", "brightness")]
+            gain, shift = (request.number(query, key, -1, 1) for key in ("contrast", "brightness"))
             local = query.get("local") == "true"
-            return sheet.photograph.picture(region, *tone, local=local), "image/bmp"
+            return sheet.photograph.picture(region, gain, shift, local), "image/bmp"
         if layer == "strokes":
             return ink_picture(sheet.strokes.saved, sheet.strokes.shape, region), "image/png"
         if layer == "mask" and (mask := self.mask(sheet, _sliders(query))) is not None:

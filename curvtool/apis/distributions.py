@@ -1,11 +1,12 @@
 """Histograms of the main measurements over a run's images, for the report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from curvtool.imaging.calibration import UNITS
+from curvtool.morphometry.measure import Row
 
 _UNITS = ("px", *UNITS)
 #: Each unit has its own histogram, so that pixels and micrometres never share an axis.
@@ -31,7 +32,7 @@ class Distribution:
     highest: int
 
 
-def distributions(rows: Sequence[Mapping[str, float | None]]) -> list[Distribution]:
+def distributions(rows: Sequence[Row]) -> list[Distribution]:
     """Of each column that has different values. Rows in which it is undefined do not count."""
     found = []
     for column in COLUMNS:
