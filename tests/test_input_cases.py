@@ -61,7 +61,9 @@ def test_every_way_to_save_a_photograph_gives_the_same_stages(monkeypatch, tmp_p
         monkeypatch.setenv("CURVTOOL_CACHE", str(tmp_path / f"cache of {name}"))
         model = curvtool.fit(name, "trace.png", output=f"model of {name}", overrides=QUICK)
         steps = make_plan(model.folder / "fit/config.json").steps
-        banks = {name: Bank(step.folder) for name, step in steps.items()}
+        banks = {
+            name: Bank(step.folder, "traced" * ("labels" in name)) for name, step in steps.items()
+        }
         samples = {name: [bank[i] for i in range(len(bank))] for name, bank in banks.items()}
         return samples, model.probability(name)
 
@@ -78,16 +80,16 @@ def test_every_way_to_save_a_photograph_gives_the_same_stages(monkeypatch, tmp_p
                     stage,
                 )
         assert (
-            np.abs(samples["skeletons"][0]["image"] - clean[0]["skeletons"][0]["image"]).mean()
-            <= noise
+            np.abs(samples["strokes"][0]["image"] - clean[0]["strokes"][0]["image"]).mean() <= noise
         )
 
     colour = stages("rgb.png")
-    assert len(colour[0]["synthetic"]) > 1
-    for name in ("rgba.png", "float.tif", "rgb.ppm.gz"):
+    assert len(colour[0]["strokes"]) == len(colour[0]["labels"]) == 1
+    for name in ("rgba.png", "rgb.ppm.gz"):
         assert_alike(colour, name, 0)
+    assert_alike(colour, "float.tif", 1e-4)  # Its stretch to 0..1 rounds otherwise.
     for name in ("12 bits.tif", "rgb.JPG"):
-        assert_alike(colour, name, 0.003)
+        assert_alike(colour, name, 0.003 / np.ptp(rgb / 255))  # `fit` stretches the noise too.
     assert_alike(stages("grey.png"), "grey as rgb.png", 0)
 
 

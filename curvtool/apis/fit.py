@@ -104,6 +104,7 @@ def fit(
     config = REFIT_CONFIG if start_from else CONFIG
     if weights := (earlier.get("preprocessor") or {}).get("weights"):
         entries |= {"channels": len(weights), "model.preprocessor.weights": weights}
+        entries.setdefault("threshold", earlier["threshold"])
     if minutes is not None:
         if "scale" in entries:
             raise InputError("minutes and scale both set the number of steps; give one")

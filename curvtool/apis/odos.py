@@ -13,7 +13,7 @@ from skimage.color import hsv2rgb
 
 from curvtool.errors import InputError
 from curvtool.features.odos import ODoS
-from curvtool.imaging.images import read_image, to_uint8, write_image
+from curvtool.imaging.images import read_image, read_pixels, to_uint8, write_image
 from curvtool.imaging.selection import Selection, Stack
 from curvtool.utils.files import PathLike
 
@@ -49,7 +49,10 @@ def odos(
             raise InputError(f"{picture}: exists already; choose another name for the picture")
         if Path(picture).suffix.lower() not in PICTURE_SUFFIXES:
             raise InputError(f"{picture}: a picture's name ends in {', '.join(PICTURE_SUFFIXES)}")
-    pixels = read_image(image, selection=Selection(channel, stack))
+    pixels = read_pixels(image, Selection(channel, stack))
+    # An image that is ready, from 0 to 1, is filtered as it is.
+    is_image = pixels.dtype.kind == "f" and ((pixels >= 0) & (pixels <= 1)).all()
+    pixels = pixels.astype(np.float32) if is_image else read_image(pixels)
     height, width, channels = pixels.shape
     module = ODoS(channels, **options)
     features = np.empty((module.out_channels, height, width), np.float32).transpose(1, 2, 0)

@@ -67,6 +67,8 @@ def value_range(pixels: np.ndarray, stretched: bool = False) -> Range:
     if pixels.dtype == np.uint8 and not stretched:
         return 0.0, 255.0
     low, high = _robust_range(pixels)
+    if not stretched and low >= 0 and 1 < high <= 255 and not (grid_of(pixels) % 1).any():
+        return 0.0, 255.0  # 8 bits, in a wider type.
     if not stretched or low == high:
         is_unit = low >= 0 and DIMMEST_WHITE < high <= 1
         low, high = min(low, 0.0), 1.0 if is_unit else high

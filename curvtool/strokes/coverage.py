@@ -10,6 +10,8 @@ from curvtool.imaging.geometry import blur, dilate, resize, zoomed_shape
 MOST_OPEN_ENDS, LEAST_TRACED = 0.3, 0.4
 # People stop where a curve fades. A model may go on by this share of the traced length.
 FADING_TIPS = 0.2
+# Strokes of under this share of the untraced length are examples, however neatly they end.
+A_FEW = 0.25
 # Where no model can tell, a whole trace has at most this many ends for each image's side of line.
 MOST_ENDS = 6
 CELLS, HELD_OUT = 6, 0.25
@@ -27,7 +29,7 @@ def traced_whole(found: np.ndarray, strokes: np.ndarray) -> np.ndarray:
         is_open &= untraced.sum() > FADING_TIPS * strokes.sum()
     else:
         is_open = ends.sum() * max(strokes.shape) > MOST_ENDS * strokes.sum()
-    if is_open or not strokes.any():
+    if is_open or strokes.sum() <= A_FEW * untraced.sum():
         return np.zeros_like(strokes)
 
     def density(lines: np.ndarray) -> np.ndarray:

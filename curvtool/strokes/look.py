@@ -140,7 +140,8 @@ def look_of(
     general: Predictable, examples: Sequence[Example], weights: list[float], zoom: float
 ) -> Look:
     """The look that an earlier model was fitted in."""
-    excerpts = [_excerpt(example, zoom) for example in _most_traced(examples)]
+    # Not the other images' strokes: corrections are what a model finds hardest.
+    excerpts = [_excerpt(_most_traced(examples)[0], zoom)]
     look = _seen(general, excerpts, np.array(weights, np.float32), zoom)
     if look.is_known:
         return look

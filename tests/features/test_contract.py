@@ -40,15 +40,18 @@ def test_it_gives_the_channels_it_declares_and_treats_each_image_alone(config, c
 @pytest.mark.parametrize("value", [0.0, 0.3, 1.0])
 def test_a_constant_image_stays_constant_up_to_its_edges(config, value):
     features = build(config)(torch.full((1, 1, 16, 24), value))
-    torch.testing.assert_close(features, features[..., :1, :1].expand_as(features))
+    # `Relief` divides the rounding error of a mean by its floor.
+    tolerance = dict(atol=2e-4, rtol=0) if config["type"] == "Relief" else {}
+    torch.testing.assert_close(features, features[..., :1, :1].expand_as(features), **tolerance)
 
 
 def test_it_looks_no_further_than_its_reach(config):
-    module, image = build(config), torch.rand(1, 1, 96, 96)
-    seen = slice(40 - module.reach, 56 + module.reach)
+    module, image = build(config), torch.rand(1, 1, 208, 208)
+    seen, middle = slice(96 - module.reach, 112 + module.reach), np.s_[..., 96:112, 96:112]
+    assert seen.start > 0
     other = torch.rand_like(image)
     other[..., seen, seen] = image[..., seen, seen]
-    torch.testing.assert_close(module(other)[..., 40:56, 40:56], module(image)[..., 40:56, 40:56])
+    torch.testing.assert_close(module(other)[middle], module(image)[middle])
 
 
 def test_it_trains_inside_a_segmentor_at_an_odd_size(config):

@@ -103,7 +103,9 @@ def test_adjustments_act_in_predict_and_are_saved(model_folder, tmp_path):
 def test_a_copy_of_the_general_network_starts_with_its_answers(general):
     preprocessor = dict(type="Relief", weights=[0, -1, 0], colours=True)
     network = dict(type="CurveNet", pretrained="general")
-    model = MODELS.build(dict(type="Segmentor", preprocessor=preprocessor, network=network))
+    model = MODELS.build(
+        dict(type="Segmentor", preprocessor=preprocessor, network=network, specks=False)
+    )
     model.init_weights()
     image = torch.rand(1, 3, 64, 64)
     assert torch.allclose(model.eval()(image), general.model(-image[:, 1:2]), atol=1e-3)

@@ -28,4 +28,4 @@ def test_a_command_keeps_the_memory_that_it_frees():
 def test_only_curvtools_own_processes_tune_the_allocator():
     sources = Path(curvtool.__file__).parent.rglob("*.py")
     users = {path.stem for path in sources if "keep_freed_memory" in path.read_text("utf-8")}
-    assert users == {"heap", "main", "workers"}
+    assert users == {"heap", "main", "workers", "annotate_worker"}

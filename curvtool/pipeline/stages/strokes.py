@@ -127,7 +127,9 @@ class StrokeLabels(TeacherStage):
             if self.held_out == "judge" and any(len(some) for some in hits):
                 judged = float(np.concatenate(hits).mean())
             rule, found = self.rule, [one.like(self.rule) for one in traced]
-            if others:
+            if self.held_out is None:  # The model has found its balance in an earlier fit.
+                trust = 1.0
+            elif others:
                 # Other images often hold less than the traced one, but seldom far less.
                 least = 1.0 if trust < 1 else 0.7
                 rule = as_generous(rule, traced, [candidates for _, candidates in others], least)
