@@ -194,9 +194,8 @@ def test_a_full_disk_or_a_kill_in_the_middle_of_a_checkpoint_keeps_the_one_befor
 
     [full] = run.start(*second_checkpoint)
     assert full.wait() == 1
-    assert re.fullmatch(
-        r"Device.*\nStages.*\ncurvtool: error: .*File too large: .*/checkpoint\.pt'\n", full.output
-    )
+    error = r"curvtool: error: .*File too large: .*/checkpoint\.pt'\n"
+    assert re.fullmatch(rf"Device: .*\nStages: .*\n{error}", full.output)
     [killed] = run.start(*second_checkpoint, True)
     assert killed.wait() == -signal.SIGXFSZ
     assert [path.stat().st_size for path in run.cache.glob("*.partial/.*")] == [16_000]

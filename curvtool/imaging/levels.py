@@ -57,6 +57,11 @@ def _robust_range(pixels: np.ndarray) -> Range:
     return max(float(lows[0]), low - room), min(float(highs[0]), high + room)
 
 
+def _is_whole(values: np.ndarray) -> bool:
+    """Most of them, since filled voids are not."""
+    return 2 * np.count_nonzero(values % 1) < np.count_nonzero(values)
+
+
 def value_range(pixels: np.ndarray, stretched: bool = False) -> Range:
     """The values that become 0 and 1.
 
@@ -67,7 +72,7 @@ def value_range(pixels: np.ndarray, stretched: bool = False) -> Range:
     if pixels.dtype == np.uint8 and not stretched:
         return 0.0, 255.0
     low, high = _robust_range(pixels)
-    if not stretched and low >= 0 and 1 < high <= 255 and not (grid_of(pixels) % 1).any():
+    if not stretched and low >= 0 and 1 < high <= 255 and _is_whole(grid_of(pixels)):
         return 0.0, 255.0  # 8 bits, in a wider type.
     if not stretched or low == high:
         is_unit = low >= 0 and DIMMEST_WHITE < high <= 1

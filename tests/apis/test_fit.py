@@ -193,9 +193,7 @@ def test_a_refit_with_not_curve_strokes_leaves_their_like_out(tmp_path):
     away = other & ~dilate(truth, 4)
     assert first.predict(unseen)[away].mean() > 0.5
     write_image(folder / "a_not_curves.png", skeletonize(wire) & ~dilate(mask, 5))
-    again = curvtool.fit(
-        folder, folder, None, model, overwrite=True, start_from=model, overrides={"scale": 0.6}
-    )
+    again = curvtool.fit(folder, folder, None, model, overwrite=True, start_from=model)
     assert again.predict(unseen)[away].mean() < 0.1
     assert dice(again.predict(unseen), truth) > 0.75
     assert len(list(model.glob("earlier/*/model.json"))) == 1 and again.sensitivity == 1.1

@@ -16,7 +16,7 @@ from timing import Row, Timer, duration, markdown
 
 # For each name: a function that takes a `Bench` and yields rows, and the options that it takes.
 BENCHMARKS = {
-    "fit": ("commands.fit",),
+    "fit": ("commands.fit", "release"),
     "training": ("training.million_pixels", "config", "compile"),
     "predict": ("predict.one_image",),
     "folder": ("predict.folder",),
@@ -36,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     names = ", ".join(BENCHMARKS)
     add("names", nargs="*", metavar="NAME", default=list(BENCHMARKS), help=f"by default {names}")
     add("--model", type=Path, help="fitted to DRIVE (default: fit's network, with random weights)")
+    add("--release", metavar="COMMAND", help="for `fit`: an earlier curvtool to time beside this")
     add("--repeats", type=int, default=3)
     add("--cpu", action="store_true", help="take CPU time, on a busy machine; use one thread")
     add("--avx2", action="store_true", help="then time it all again, in float32 on AVX2")
