@@ -39,6 +39,7 @@ SECONDS_PER_CLICK = 1.0
 NEAR, SHORTEST = 3, 20
 # So many places are pointed at, to see which branch lights up, before each click.
 TRIES = 12
+SLIDERS = dict(width_scale=(0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.4), sensitivity=(0.25, 0.5, 1, 2, 4, 8))
 
 
 class User:
@@ -76,13 +77,25 @@ class User:
         self.click(entry["id"] != self.image)
         self.image = entry["id"]
 
+    def look(self, **sliders: float) -> tuple[np.ndarray, np.ndarray]:
+        """The mask that the page shows, and the true one."""
+        about = self.wait()["image"]
+        region = dict(top=0, left=0, height=about["shape"][0], width=about["shape"][1], step=1)
+        picture = self.fetch("layers/mask", image=self.image, **region, **sliders)
+        mask = np.asarray(Image.open(io.BytesIO(picture))) > 127
+        return mask, read_mask(self.truths[about["name"]])
+
+    def slide(self) -> None:
+        """Drag each slider to where the open image looks best."""
+        for name, values in SLIDERS.items():
+            best = values[np.argmax([dice(*self.look(**{name: value})) for value in values])]
+            self.click()
+            self.post("choose", **{name: best})
+            print(f"The user sets {name} to {best}")
+
     def correct(self, budget: int, accepts: int) -> None:
         """Spend up to `budget` clicks on this image. Tools are changed by their keys."""
-        about, end = self.wait()["image"], self.clicks + budget
-        truth, (height, width) = read_mask(self.truths[about["name"]]), about["shape"]
-        region = dict(top=0, left=0, height=height, width=width, step=1)
-        picture = self.fetch("layers/mask", image=self.image, **region)
-        mask = np.asarray(Image.open(io.BytesIO(picture))) > 127
+        (mask, truth), end = self.look(), self.clicks + budget
         near_truth, middle = dilate(truth, NEAR), skeletonize(mask)
         right = self.branches(middle & truth, near_truth, accepts)
         wrong = self.branches(middle & ~near_truth, ~near_truth, budget // 2)
@@ -130,10 +143,13 @@ def far_ends(points: np.ndarray) -> np.ndarray:
     return np.array([first, points[np.linalg.norm(points - first, axis=1).argmax()]])
 
 
+def dice(mask: np.ndarray, truth: np.ndarray) -> float:
+    return 200 * (mask & truth).sum() / (mask.sum() + truth.sum())
+
+
 def mean_dice(model: Path | str, pairs: list[tuple[Path, Path]]) -> float:
     predictor = curvtool.load(model)
-    masks = ((predictor.predict(image), read_mask(truth)) for image, truth in pairs)
-    return float(np.mean([200 * (a & b).sum() / (a.sum() + b.sum()) for a, b in masks]))
+    return float(np.mean([dice(predictor.predict(one), read_mask(truth)) for one, truth in pairs]))
 
 
 def session(folder: Path, truths: dict[str, Path], args: argparse.Namespace) -> list[tuple]:
@@ -151,6 +167,8 @@ def session(folder: Path, truths: dict[str, Path], args: argparse.Namespace) -> 
                     user.open_next()
                 user.correct(total - user.clicks, accepts=3 if number else 6)
                 if total == args.clicks[-1]:
+                    if args.sliders:
+                        user.slide()
                     user.click()
                     user.post("run")
                 if user.wait()["results"]:
@@ -170,6 +188,7 @@ def main() -> None:
     parser.add_argument("training", nargs=2, type=Path, help="folders of images and of masks")
     parser.add_argument("--test", nargs=2, type=Path, required=True, help="likewise")
     parser.add_argument("--clicks", nargs="+", type=int, default=[10, 28], help="after each round")
+    parser.add_argument("--sliders", action="store_true", help="set both at the end; two clicks")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     training, test = (
