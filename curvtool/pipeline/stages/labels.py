@@ -16,6 +16,7 @@ from curvtool.inference.predictor import Predictor
 from curvtool.inference.store import load_model
 from curvtool.pipeline.stage import Job, Stage
 from curvtool.registry import DATASETS, STAGES
+from curvtool.strokes.likeness import sharpened
 from curvtool.utils.device import default_device
 
 # A traced piece of fewer pixels is a slip of the hand.
@@ -60,11 +61,6 @@ class PseudoLabels(Stage):
             sample["image"] = sample["image"][window]
             probability = predictor.probability(sample["image"], self.flips)
             Bank.write(job.folder, index, sample | dict(label=self.label(probability * view)))
-
-
-def _sharpened(probability: np.ndarray, sharpness: float) -> np.ndarray:
-    """With its logits multiplied. Each model that learns from soft labels softens them further."""
-    return probability**sharpness / (probability**sharpness + (1 - probability) ** sharpness)
 
 
 def _piece_lengths(mask: np.ndarray) -> np.ndarray:
@@ -113,7 +109,7 @@ class ConnectedLabels(PseudoLabels):
         lengths = _piece_lengths(found)
         is_long = lengths > min(self.shortest, lengths.max() / 3)
         leaves = found & ~clear_border(found)
-        return _sharpened(probability, self.sharpness) * (is_long | leaves)
+        return sharpened(probability, self.sharpness) * (is_long | leaves)
 
 
 @STAGES.register_module()
@@ -137,6 +133,6 @@ class TraceLabels(Stage):
             sample = samples[index]
             trace = sample.pop("skeleton")
             near = dilate((sample["label"] > 0.5) | trace, self.reach)
-            drawn = _sharpened(guide.draw(sample["image"], trace), 2) * near
+            drawn = sharpened(guide.draw(sample["image"], trace), 2) * near
             label = drawn + self.measured_share * (sample["label"] - drawn)
             Bank.write(job.folder, index, sample | dict(label=label))
