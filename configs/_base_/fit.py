@@ -6,6 +6,7 @@ test_dataloader = None
 
 general = "general"
 complete = False
+selective = True
 # A model to go on from, in place of the first round.
 start_from = None
 # These three are read by prediction alone, so changing them trains nothing.
@@ -30,6 +31,7 @@ strokes = dict(
     look="@look",
     zoom="@zoom",
     complete="@complete",
+    selective="@selective",
 )
 
 model = dict(

@@ -153,7 +153,9 @@ class Masks:
         if basis[-1] is not None:
             curves, others = (as_mask(sheet.strokes.saved[k], shape) for k in (CURVES, NOT_CURVES))
             with suppress(InputError):  # Too little to go on. The fit will say so, if it stays so.
-                first = models().first_mask(pixels, curves, others if others.any() else None)
+                first = models().first_mask(
+                    pixels, curves, others if others.any() else None, selective=False
+                )
                 return Prediction(basis, predictor, first)
         return Prediction(
             basis, predictor, predictor.segment(pixels, sheet.plane.pixel_size), learned

@@ -51,6 +51,7 @@ def fit(images: list[dict], unlabeled: list[dict], cache: str, **options: Any) -
         [image.get("curves") for image in images],
         not_curves=[image.get("not_curves") for image in images],
         unlabeled=others or None,
+        selective=False,  # People accept the branches that catch the eye, and reject the unwanted.
         overrides=dict(map(parse_option, options.pop("cfg_options"))),
         channel=None if are_planes else selection.channel,
         stack=None if are_planes else selection.stack,

@@ -29,6 +29,7 @@ def first_mask(
     not_curves: Source | None = None,
     *,
     complete: bool = False,
+    selective: bool = True,
     channel: int | str | None = None,
     stack: Stack | None = None,
 ) -> Segmentation:
@@ -42,7 +43,7 @@ def first_mask(
     check_traced(source_name(strokes), [example])
     look = choose_look(_general().model, [example])
     small = example.zoomed(look.zoom, len(look.weights))
-    begun = start(_general().model, look, [small], complete)
+    begun = start(_general().model, look, [small], complete, selective=selective)
     label, _ = marked_label(begun.examples[0], begun.drawn[0], begun.found[0], begun.whole[0], 1)
     probability = scene.placed(np.where(wide_voids(scene.void), 0, resize(label, scene.void.shape)))
     view = scene.placed(example.view)

@@ -40,6 +40,7 @@ def fit(
     *,
     not_curves: Given = None,
     complete: bool = False,
+    selective: bool = True,
     masks: bool | None = None,
     start_from: PathLike | None = None,
     sensitivity: float | None = None,
@@ -62,6 +63,7 @@ def fit(
         overrides: entries of the config, as `--cfg-options`.
         not_curves: strokes on things to leave out.
         complete: every curve of the traced images is traced, so all else is background.
+        selective: leave out curves that are fainter than the traced ones.
         masks: whether the traces are full masks. By default their widths tell.
         start_from: a fitted model to go on from, which is faster. Give all the strokes again.
             Its width and sensitivity stay, unless they are given.
@@ -99,6 +101,7 @@ def fit(
         "sensitivity": sensitivity or earlier.get("sensitivity", 1.0),
         "seed": seed,
         "complete": complete,
+        "selective": selective,
         **(overrides or {}),
     }
     config = REFIT_CONFIG if start_from else CONFIG

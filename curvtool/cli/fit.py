@@ -16,6 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--not-curves", metavar="FILE", help="strokes on things to leave out, or a folder of them")
     add("--complete", action="store_true", help="every curve is traced, so all else is background")
     add(
+        "--no-selective",
+        dest="selective",
+        action="store_false",
+        help="keep curves that are fainter than the traced ones",
+    )
+    add(
         "--masks",
         action=argparse.BooleanOptionalAction,
         help="whether the traces are full masks (default: their widths tell)",
@@ -33,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     from curvtool.apis.fit import fit
 
     named = "unlabeled output minutes seed width_scale sensitivity overwrite not_curves complete"
-    names = [*named.split(), "masks", "start_from", "channel", "stack"]
+    names = [*named.split(), "selective", "masks", "start_from", "channel", "stack"]
     settings = {name: getattr(args, name) for name in names}
     fit(args.image, args.skeleton, overrides=options.overrides(args), **settings)
     print(f"Next: curvtool predict {args.output} IMAGES -o RESULTS")

@@ -74,8 +74,13 @@ class Candidates:
         return (self.probability * self._factor(rule)).clip(0, 1).astype(np.float32)
 
 
-def learn_likeness(traced: Sequence[tuple[Candidates, np.ndarray]]) -> tuple[Likeness, float]:
-    """The best rule for images and their strokes, and the share of the strokes that it keeps."""
+def learn_likeness(
+    traced: Sequence[tuple[Candidates, np.ndarray]], selective: bool = True
+) -> tuple[Likeness, float]:
+    """The best rule for images and their strokes, and the share of the strokes that it keeps.
+
+    Unless the strokes are `selective`, they are no fair sample, and the rule is the usual one.
+    """
     places = []
     for found, strokes in traced:
         dim = skeletonize(found.probability > 0.1) & ~dilate(found.lines, 1.5)
@@ -90,7 +95,7 @@ def learn_likeness(traced: Sequence[tuple[Candidates, np.ndarray]]) -> tuple[Lik
         return 2 * np.log(recall(rule) + 1e-3) - np.log(length + 10) - CAUTION * away
 
     grid = product(np.arange(-3, 0.6, 0.5).tolist(), (0, 1.5, 3), (0, 1.5, 3))
-    best = max((Likeness(*values) for values in grid), key=merit)
+    best = max((Likeness(*values) for values in grid), key=merit) if selective else Likeness()
     return best, recall(best)
 
 

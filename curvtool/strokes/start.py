@@ -37,6 +37,7 @@ def start(
     complete: bool = False,
     sure_of_masks: bool = False,
     flips: bool = False,
+    selective: bool = True,
 ) -> Start:
     """The examples are at the look's zoom. `complete` states that each trace is whole.
 
@@ -50,7 +51,7 @@ def start(
         teacher = teacher.with_widths_of([example for example in examples if example.mask.size])
     candidates = [teacher.candidates(example) for example in examples]
     traced = [(one, example.skeleton) for one, example in zip(candidates, examples, strict=True)]
-    rule, recall = learn_likeness(traced)
+    rule, recall = learn_likeness(traced, selective)
     found = [one.like(rule) for one in candidates]
     whole = [
         np.ones_like(strokes) if complete and strokes.any() else traced_whole(one > 0.5, strokes)
@@ -63,5 +64,5 @@ def start(
             else replace(example, mask=NOTHING)
             for example, one, region in zip(examples, found, whole, strict=True)
         ]
-        return start(general, look, vetted, complete, True, flips)
+        return start(general, look, vetted, complete, True, flips, selective)
     return Start(examples, teacher, rule, recall, [*map(teacher.drawn, examples)], found, whole)

@@ -32,7 +32,7 @@ def load(folder):
     return Model(folder)
 
 
-def first_mask(pixels, strokes, not_curves):
+def first_mask(pixels, strokes, not_curves, selective):
     return load("general").segment(pixels)
 
 

@@ -66,3 +66,12 @@ def test_the_doubtful_place_is_the_unsure_curve_that_is_not_marked():
     marked[101] = True
     row, column, doubt = most_doubtful(Candidates(probability, probability), marked)
     assert abs(row - 171) <= 1 and 40 < column < 90 and doubt > 20
+
+
+def test_strokes_that_are_not_selective_keep_more_of_the_faint_curves():
+    clear, faint = (network_of_curves(seed, (300, 300))[1] for seed in (0, 1))
+    scene = blur(np.maximum(clear, 0.25 * faint).astype(np.float32), 1)
+    image = 0.2 + 0.6 * scene + RNG(0).normal(0, 0.02, scene.shape)
+    strokes, lines = random_strokes(skeletonize(clear), 12, RNG(0)), skeletonize(faint & ~clear)
+    strict, lenient = (curvtool.first_mask(image, strokes, selective=s).mask for s in (True, False))
+    assert lenient[lines].mean() > strict[lines].mean() + 0.2

@@ -36,13 +36,20 @@ class ReadStrokes(GeneralStage):
     """The traced images, zoomed, with what the general model makes of them and a preview of that.
 
     `complete` states that every curve of each traced image is traced.
+    If the strokes are `selective`, curves that are fainter than they are stay out.
     """
 
     def __init__(
-        self, traces: dict, general: str, look: str, zoom: float, complete: bool = False
+        self,
+        traces: dict,
+        general: str,
+        look: str,
+        zoom: float,
+        complete: bool = False,
+        selective: bool = True,
     ) -> None:
         self.traces, self.general, self.look = traces, general, look
-        self.zoom, self.complete = zoom, complete
+        self.zoom, self.complete, self.selective = zoom, complete, selective
 
     def build(self, job: Job) -> None:
         if not is_main_process():
@@ -51,7 +58,9 @@ class ReadStrokes(GeneralStage):
         look = replace(look, zoom=self.zoom, width=look.width * self.zoom / look.zoom)
         examples = [working(sample, self.zoom, len(look.weights)) for sample in samples]
         is_sure, flips = bool(self.traces.get("masks")), len(examples) < 3
-        begun = start(self.load_general(), look, examples, self.complete, is_sure, flips)
+        begun = start(
+            self.load_general(), look, examples, self.complete, is_sure, flips, self.selective
+        )
         examples = list(begun.examples)
         for index, (sample, example) in enumerate(zip(samples, examples, strict=True)):
             held = hold_out(example.skeleton, job.rng("held out", index)) & (not example.mask.size)
