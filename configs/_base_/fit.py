@@ -1,7 +1,7 @@
 # What `curvtool fit` runs. It fills in the files. The general model labels the images, a copy of it
 # trains on those labels, and that copy labels them again and trains on.
 _base_ = ["./runtime.py"]
-targets = ["strokes", "segmenter", "profile", "agreement", "feedback"]
+targets = ["strokes", "profile", "segmenter", "agreement", "feedback"]
 test_dataloader = None
 
 general = "general"
@@ -87,5 +87,11 @@ agreement = dict(
     skeletons="@strokes",
     complete="@complete",
 )
-feedback = dict(type="Feedback", labels="@labels", model="@segmenter", **teacher)
+feedback = dict(
+    type="Feedback",
+    labels="@labels",
+    files=["@traces", "@unlabelled"],
+    model="@segmenter",
+    **teacher,
+)
 del reading, loader, teacher

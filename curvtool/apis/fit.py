@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 
 from curvtool.apis.budget import scale_for_minutes
-from curvtool.apis.fit_inputs import Given, traced_rows, unlabelled_files
+from curvtool.apis.fit_inputs import Given, at_scale_of, traced_rows, unlabelled_files
 from curvtool.apis.train import run_plan
 from curvtool.errors import InputError
-from curvtool.imaging.calibration import UNITS
-from curvtool.imaging.planes import read_plane
 from curvtool.imaging.selection import Selection, Stack
 from curvtool.inference import store
 from curvtool.inference.loading import load
@@ -21,6 +19,7 @@ from curvtool.inference.predictor import Predictor
 from curvtool.pipeline.config import PACKAGED, load_config
 from curvtool.pipeline.plan import Plan
 from curvtool.utils.files import PathLike
+from curvtool.utils.shipped import SHIPPED, model_folder
 
 CONFIG, REFIT_CONFIG = (PACKAGED / "_base_" / name for name in ("fit.py", "refit.py"))
 # Beside the model's two files: the preview, the config and the logs, which prediction never needs.
@@ -84,18 +83,21 @@ def fit(
 
     selection = Selection(channel, stack)
     rows = traced_rows(image, skeleton, not_curves, Path(scratch.name))
-    if unlabeled is None and isinstance(image, str | os.PathLike) and Path(image).is_dir():
+    asked_for = unlabeled is not None
+    if not asked_for and isinstance(image, str | os.PathLike) and Path(image).is_dir():
         unlabeled = image
-    others = unlabelled_files(unlabeled, rows, selection, Path(scratch.name))
-    size = read_plane(rows[0][0], selection).pixel_size
-    earlier = store.read_description(Path(start_from))["model"] if start_from else {}
+    others = unlabelled_files(unlabeled, rows, selection, Path(scratch.name), asked_for)
+    start_from = None if start_from and model_folder(start_from) == SHIPPED else start_from
+    last = store.read_description(Path(start_from)) if start_from else {}
+    earlier = last.get("model", {})
+    rows, size = at_scale_of(last.get("profile", {}).get("pixel_size"), rows, selection)
     entries = {
         "traces.images": [[path and str(path.resolve()) for path in row] for row in rows],
         "traces.masks": masks,
         "unlabelled.images": [str(path.resolve()) for path in others],
         "files.channel": selection.channel,
         "files.stack": stack,
-        "files.pixel_size": str(size) if size and size.unit in UNITS else None,
+        "files.pixel_size": size,
         "start_from": start_from and str(Path(start_from).resolve()),
         "width_scale": width_scale or earlier.get("width_scale", 1.0),
         "sensitivity": sensitivity or earlier.get("sensitivity", 1.0),

@@ -100,7 +100,7 @@ def _run(plan: Plan, work_dir: Path, model_dir: Path, resume: bool) -> None:
             if latest is None or not is_main_process():
                 raise
             partial = latest[0] != final
-            _publish(*latest, model_dir, partial)
+            _publish(*latest, model_dir, partial, **profile_of(plan))
             so_far = "the model so far; run the same command to go on"
             state = so_far if partial else "the finished model"
             raise KeyboardInterrupt(f"interrupted; {model_dir} holds {state}") from None

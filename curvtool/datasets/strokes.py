@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from skimage.morphology import skeletonize
 
 from curvtool.datasets.sources import FileSource, Sample
 from curvtool.datasets.traces import MIN_TRACED_PIXELS
@@ -31,7 +32,9 @@ def read_example(
     mask = NOTHING
     if trace is not None:
         ink, crisp, unwanted = read_ink(trace, scene.shape)
-        if ink.any() or not (is_mask or not_curves is not None):
+        if is_mask:
+            skeleton = skeletonize(ink, method="lee")
+        elif ink.any() or not_curves is None:
             skeleton = centre_lines(source_name(trace), ink, crisp)
         if is_full_mask(ink, skeleton) if is_mask is None and ink.any() else is_mask:
             mask = ink[scene.box]

@@ -21,7 +21,6 @@ from curvtool.imaging.listing import name_some as name_some
 from curvtool.imaging.listing import output_names as output_names
 from curvtool.imaging.listing import stem as stem
 from curvtool.imaging.masks import is_photograph
-from curvtool.imaging.readers import IMAGE_SUFFIXES
 
 
 class _Role(IntEnum):
@@ -83,15 +82,17 @@ def pair(left: Sequence[Path], right: Sequence[Path]) -> Pairing:
     return Pairing([(p, found[p]) for p in left if p in found], list(dict.fromkeys(unpaired)))
 
 
-def find_not_curves(trace: Path) -> Path | None:
-    """The strokes beside a trace that mark no curves: `a_not_curves.png` for `a_trace.png`."""
-    strokes = [
-        path
-        for path in sorted(trace.parent.glob("[!.]*"))
-        if path.name.lower().endswith(IMAGE_SUFFIXES) and _role(path) is _Role.NOT_CURVES
-    ]
-    matches = (_match([trace], strokes, key, key) for key in (_without_role, _identifier))
-    return next((match[trace] for match in matches if match), None)
+def marks_not_curves(path: Path) -> bool:
+    return _role(path) is _Role.NOT_CURVES
+
+
+def pair_not_curves(images: Sequence[Path], strokes: Sequence[Path]) -> dict[Path, Path]:
+    """The strokes that mark no curves in each image, such as `a_not_curves.png` for `a.jpg`."""
+    found: dict[Path, Path] = {}
+    for key in (_without_role, _identifier):
+        rest = [path for path in strokes if path not in found.values()]
+        found |= _match([path for path in images if path not in found], rest, key, key)
+    return found
 
 
 def is_annotation(path: Path) -> bool:

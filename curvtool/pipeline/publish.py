@@ -40,4 +40,4 @@ def published(source: Path, config: dict) -> dict:
 def profile_of(plan: Any) -> dict[str, Any]:
     """The description's `profile`, if the run made one."""
     step = plan.steps.get("profile")
-    return dict(profile=read_json(step.folder / PROFILE)) if step else {}
+    return dict(profile=read_json(step.folder / PROFILE)) if step and step.is_cached else {}

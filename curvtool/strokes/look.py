@@ -144,8 +144,9 @@ def look_of(
     excerpts = [_excerpt(_most_traced(examples)[0], zoom)]
     look = _seen(general, excerpts, np.array(weights, np.float32), zoom)
     if look.is_known:
+        _check_polarity(general, examples, look)
         return look
-    return replace(look, width=band_width(excerpts[0].image, excerpts[0].skeleton) or BAND_WIDTH)
+    return replace(look, width=zoom * _band_or_refusal(general, _most_traced(examples)[0]))
 
 
 def _most_traced(examples: Sequence[Example]) -> list[Example]:
@@ -153,9 +154,11 @@ def _most_traced(examples: Sequence[Example]) -> list[Example]:
     return sorted(traced, key=lambda example: -example.skeleton.sum())[:TRIAL_IMAGES]
 
 
-def _check_polarity(general: Predictable, traced: Sequence[Example], look: Look) -> None:
+def _check_polarity(general: Predictable, examples: Sequence[Example], look: Look) -> None:
+    # A correction or two may well lie on a pale stripe in a dark curve.
+    traced = [one for one in examples if one.skeleton.sum() > max(one.skeleton.shape) / 2]
     weights = np.array(look.weights, np.float32)
-    for example in traced if len(traced) > 1 else ():
+    for example in traced if len(examples) > 1 else ():
         excerpt = [_excerpt(example, look.zoom)]
         same, other = (_seen(general, excerpt, sign * weights, look.zoom) for sign in (1, -1))
         if other.found > 2 * KNOWN and same.found < KNOWN / 2:
@@ -170,9 +173,15 @@ def choose_look(general: Predictable, examples: Sequence[Example]) -> Look:
     traced = _most_traced(examples)
     look = _best(general, traced)
     if look.is_known:
-        _check_polarity(general, traced, look)
+        _check_polarity(general, examples, look)
         return look
-    first = traced[0]
+    width = _band_or_refusal(general, traced[0])
+    zoom = round(min(BAND_ZOOM, BAND_WIDTH / width), 3)
+    return Look(look.weights, zoom, look.found, width * zoom)
+
+
+def _band_or_refusal(general: Predictable, first: Example) -> float:
+    """The width of the bands under strokes that the general model does not know."""
     for how, turn in TURNS.items():
         if (strokes := turn(first.skeleton)).shape == first.skeleton.shape:
             turned = Example(first.name, first.image, first.view, np.ascontiguousarray(strokes))
@@ -186,5 +195,4 @@ def choose_look(general: Predictable, examples: Sequence[Example]) -> Look:
             f"{first.name}: its strokes lie on no curves; is this the trace of another image, "
             "or of another channel?"
         )
-    zoom = round(min(BAND_ZOOM, BAND_WIDTH / width), 3)
-    return Look(look.weights, zoom, look.found, width * zoom)
+    return width

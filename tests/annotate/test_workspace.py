@@ -11,7 +11,7 @@ from PIL import Image, PngImagePlugin
 
 from curvtool.errors import InputError
 from curvtool.imaging.images import read_mask, read_pixels, write_image
-from curvtool.imaging.pairing import find_not_curves, list_images, pair
+from curvtool.imaging.pairing import list_images, marks_not_curves, pair, pair_not_curves
 
 LINE = dict(points=[[10, 20], [10, 99]])
 
@@ -31,11 +31,12 @@ def test_strokes_are_saved_under_names_that_fit_pairs_and_reopen_as_drawn(bench,
     workspace.edit("draw", kind="not_curves", points=[[5, 30], [20, 30]])
     files = list_images([image.parent])
     [(_, trace)] = pair(files, files).pairs
-    assert (ink(trace), ink(find_not_curves(trace))) == (80 + 160 - 2, 16)
+    unwanted = pair_not_curves([image], [*filter(marks_not_curves, files)])[image]
+    assert (ink(trace), ink(unwanted)) == (80 + 160 - 2, 16)
     again = bench(image.parent)
     assert names(again) == ["a.png"]
     again.edit("draw", points=[[50, 50]])
-    assert (ink(trace), ink(find_not_curves(trace))) == (80 + 160 - 1, 16)
+    assert (ink(trace), ink(unwanted)) == (80 + 160 - 1, 16)
 
 
 def test_any_stroke_can_be_undone_and_leaves_those_that_cross_it_whole(bench, image):

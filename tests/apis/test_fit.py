@@ -7,7 +7,10 @@ import tifffile
 from skimage.morphology import skeletonize
 
 import curvtool
+from curvtool.apis.fit_inputs import traced_rows
+from curvtool.apis.train import make_plan
 from curvtool.cli.main import main
+from curvtool.datasets.sources import Bank
 from curvtool.imaging.geometry import blur, dilate, resize
 from curvtool.imaging.images import read_mask, to_uint8, write_image
 from curvtool.skeletons.read import is_full_mask
@@ -253,3 +256,46 @@ def test_strokes_from_pens_of_two_sizes_are_no_full_mask():
     ink = dilate(strokes & (np.arange(220) < 110), 4) | dilate(strokes, 1)
     assert is_full_mask(ink, skeletonize(ink))
     assert dice(curvtool.first_mask(pixels, ink).mask, mask) > 0.8
+
+
+def test_a_refit_does_not_apply_the_width_twice():
+    (pixels, mask), other = network_of_curves(0, (128, 128)), network_of_curves(1, (128, 128))[0]
+    wide = curvtool.fit(pixels, sparse(mask), other, width_scale=1.5, overrides=QUICK)
+    again = curvtool.fit(
+        pixels, sparse(mask), other, start_from=wide.folder, overrides={"scale": 0.4}
+    )
+    assert again.predict(other).sum() == pytest.approx(wide.predict(other).sum(), rel=0.1)
+
+
+def test_a_moved_folder_is_not_taken_for_other_images(tmp_path):
+    for seed, name in enumerate("ab"):
+        write_image(tmp_path / f"here/{name}.png", network_of_curves(seed, (96, 96))[0])
+    lines = skeletonize(network_of_curves(0, (96, 96))[1])
+    write_image(tmp_path / "here/a_trace.png", lines)
+    curvtool.fit(tmp_path / "here", tmp_path / "here", overrides=QUICK)
+    moved = (tmp_path / "here").rename(tmp_path / "there")
+    write_image(moved / "a_trace.png", lines & (np.arange(96) < 70))
+    model = curvtool.fit(moved, moved, overrides=QUICK)
+    assert len(Bank(make_plan(model.folder / "fit/config.json")["labels"], "others")) == 1
+    assert "here" not in (model.folder / "fit/feedback.json").read_text().replace("there", "")
+
+
+def test_not_curve_files_are_found_by_name_and_nothing_is_passed_over_in_silence(tmp_path, capsys):
+    names = "in/a.png in/b.png in/a_drawn.png in/a_not_curves.json in/z_not_curves.png"
+    for name in [*names.split(), "no/a_not_curves.png", "no/b.png", "traces/a.png"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    folder = tmp_path / "in"
+    [row] = traced_rows(folder / "a.png", folder / "a_drawn.png", None, tmp_path)
+    assert row[2].name == "a_not_curves.json"
+    rows = traced_rows(folder, tmp_path / "traces", tmp_path / "no", tmp_path)
+    assert [row[2].name for row in rows] == ["a_not_curves.png", "b.png"]
+    (folder / "a_drawn.png").rename(folder / "a_trace.png")
+    traced_rows(folder, folder, None, tmp_path)
+    assert "z_not_curves.png" in capsys.readouterr().err
+
+
+def test_a_bad_untraced_file_in_the_folder_is_named_and_left_out(files, tmp_path, capsys):
+    (files[0].parent / "c.png").write_bytes(files[0].read_bytes()[:300])
+    assert fit(files[0].parent, files[0].parent, "-o", tmp_path / "model") == 0
+    assert "c.png" in capsys.readouterr().err

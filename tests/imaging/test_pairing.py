@@ -4,7 +4,7 @@ import pytest
 
 from curvtool.errors import InputError
 from curvtool.imaging.listing import list_images, output_names, stem
-from curvtool.imaging.pairing import Pairing, find_not_curves, is_annotation, pair
+from curvtool.imaging.pairing import Pairing, is_annotation, marks_not_curves, pair, pair_not_curves
 
 
 def paths(folder, names):
@@ -109,5 +109,6 @@ def test_strokes_that_mark_no_curves_are_neither_a_trace_nor_a_photograph(tmp_pa
         path.touch()
     assert pair(files, files) == Pairing([(files[0], files[1]), (files[3], files[4])], [])
     assert is_annotation(files[2])
-    assert [find_not_curves(trace) for trace in (files[1], files[4])] == [files[2], None]
-    assert find_not_curves(tmp_path / "c_RoiSet.zip") == files[5]
+    traces = [files[1], files[4], tmp_path / "c_RoiSet.zip"]
+    found = pair_not_curves(traces, [*filter(marks_not_curves, files)])
+    assert found == {traces[0]: files[2], traces[2]: files[5]}

@@ -20,7 +20,7 @@ from curvtool.strokes.example import Example
 from curvtool.strokes.look import Look, choose_look, look_of
 from curvtool.utils.console import say
 from curvtool.utils.device import default_device
-from curvtool.utils.files import read_json, write_json
+from curvtool.utils.files import digest, read_json, write_json
 from curvtool.utils.shipped import general_folder
 
 
@@ -47,11 +47,15 @@ def working(sample: Sample, zoom: float, channels: int) -> Example:
     return Example.of(sample).zoomed((down, across), channels)
 
 
-def placement(sample: Sample, zoom: float, part: tuple[slice, ...] = ()) -> dict[str, np.ndarray]:
-    """A point of the working image, or of its `part`, is `origin + step * point` in the file."""
+def placement(sample: Sample, zoom: float, part: tuple[slice, ...] = ()) -> dict[str, Any]:
+    """A point of the working image, or of its `part`, is `origin + step * point` in the file.
+
+    The file is known by its `digest`, since a cached stage outlives its name.
+    """
     step = 1 / (zoom * sample["ratio"])
     start = np.array([axis.start for axis in part] or [0, 0])
-    return dict(origin=sample["corner"] + step * (start + 0.5) - 0.5, step=step)
+    origin = sample["corner"] + step * (start + 0.5) - 0.5
+    return dict(origin=origin, step=step, digest=digest(Path(sample["name"])))
 
 
 @STAGES.register_module()

@@ -1,5 +1,6 @@
 """The stages that turn strokes into labels, and that tell the user how well they served."""
 
+import hashlib
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +26,7 @@ from curvtool.strokes.likeness import Likeness, as_generous
 from curvtool.strokes.start import start
 from curvtool.utils.console import say, warn
 from curvtool.utils.device import default_device
-from curvtool.utils.files import read_json, write_json
+from curvtool.utils.files import digest, read_json, write_json
 
 FACTS, PREVIEW = "facts.json", "preview.png"
 TRACED, OTHERS = "traced", "others"
@@ -100,6 +101,8 @@ class TeacherStage(GeneralStage):
 
     def teacher(self) -> Teacher:
         fitted = load_model(Path(self.model), default_device()) if self.model else None
+        if fitted:  # A published model's would get into the labels, and then be applied again.
+            fitted.width_scale = fitted.sensitivity = 1.0
         width = read_json(Path(self.strokes, FACTS))["width"]
         return Teacher(self.load_general(), read_look(self.look), width, fitted, self.flips)
 
@@ -127,8 +130,10 @@ class StrokeLabels(TeacherStage):
         facts = read_json(Path(self.strokes, FACTS))
         rule, trust, judged = Likeness(*facts["rule"]), trust_in(facts["recall"]), None
         found = [sample["found"] for sample in samples]
-        names = {sample["name"] for sample in samples}
-        untraced = (Example.of(one) for one in Bank(self.images) if one["name"] not in names)
+        traced_files = {sample["digest"] for sample in samples}
+        untraced = (
+            Example.of(one) for one in Bank(self.images) if one["digest"] not in traced_files
+        )
         others = [(one.image, teacher.candidates(one)) for one in untraced]
         if teacher.fitted:
             traced = [teacher.candidates(Example.of(sample)) for sample in samples]
@@ -167,16 +172,24 @@ class Feedback(TeacherStage):
 
     FILE, POOR, SHOWN = "feedback.json", 0.4, 3
 
-    def __init__(self, labels: str, **teacher: Any) -> None:
+    def __init__(self, labels: str, files: Sequence[dict], paths: str = "", **teacher: Any) -> None:
         super().__init__(**teacher)
-        self.labels = labels
+        self.labels, self.files = labels, files
+
+    @classmethod
+    def settle(cls, arguments: dict) -> dict:
+        """Keys hold what files contain. This stage also tells where they are."""
+        paths = hashlib.sha256(ascii(arguments["files"]).encode()).hexdigest()
+        return super().settle(arguments) | dict(paths=paths)
 
     def build(self, job: Job) -> None:
         if not is_main_process():
             return
         teacher, places = self.teacher(), {}
+        rows = (row for source in self.files for row in DATASETS.build(source).rows)
+        paths = {digest(row[0]): str(row[0]) for row in rows}
         for sample in (*Bank(self.strokes), *Bank(self.images)):
-            example = Example.of(sample)
+            example = Example.of(sample | dict(name=paths[sample["digest"]]))
             if example.name not in places:
                 marked = np.zeros_like(example.view)
                 for plane in (example.skeleton, example.not_curves, sample.get("whole")):
