@@ -52,7 +52,8 @@ def fit(images: list[dict], unlabeled: list[dict], cache: str, **options: Any) -
         not_curves=[image.get("not_curves") for image in images],
         unlabeled=others or None,
         selective=False,  # People accept the branches that catch the eye, and reject the unwanted.
-        overrides=dict(map(parse_option, options.pop("cfg_options"))),
+        # Strokes that were drawn on the page cannot be those of another image.
+        overrides={"look.check": False} | dict(map(parse_option, options.pop("cfg_options"))),
         channel=None if are_planes else selection.channel,
         stack=None if are_planes else selection.stack,
         **options,

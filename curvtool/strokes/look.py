@@ -144,9 +144,8 @@ def look_of(
     excerpts = [_excerpt(_most_traced(examples)[0], zoom)]
     look = _seen(general, excerpts, np.array(weights, np.float32), zoom)
     if look.is_known:
-        _check_polarity(general, examples, look)
         return look
-    return replace(look, width=zoom * _band_or_refusal(general, _most_traced(examples)[0]))
+    return replace(look, width=band_width(excerpts[0].image, excerpts[0].skeleton) or BAND_WIDTH)
 
 
 def _most_traced(examples: Sequence[Example]) -> list[Example]:
@@ -168,31 +167,42 @@ def _check_polarity(general: Predictable, examples: Sequence[Example], look: Loo
             )
 
 
-def choose_look(general: Predictable, examples: Sequence[Example]) -> Look:
-    """Raises if the strokes follow nothing that stands out in their image."""
+def choose_look(general: Predictable, examples: Sequence[Example], check: bool = True) -> Look:
+    """With `check`, it raises if the strokes pass by the clear curves of their image."""
     traced = _most_traced(examples)
     look = _best(general, traced)
     if look.is_known:
-        _check_polarity(general, examples, look)
+        if check:
+            _check_polarity(general, examples, look)
         return look
-    width = _band_or_refusal(general, traced[0])
+    if check:
+        _check_placement(general, traced[0])
+    width = band_width(traced[0].image, traced[0].skeleton) or BAND_WIDTH / BAND_ZOOM
     zoom = round(min(BAND_ZOOM, BAND_WIDTH / width), 3)
     return Look(look.weights, zoom, look.found, width * zoom)
 
 
-def _band_or_refusal(general: Predictable, first: Example) -> float:
-    """The width of the bands under strokes that the general model does not know."""
+def _has_clear_curves(general: Predictable, example: Example) -> bool:
+    """In clutter, the model is about as sure of bright lines as of dark ones."""
+    greys = [_excerpt(example, zoom).image.mean(axis=2) for zoom in (1, 0.5, 0.25)]
+    less, more = sorted(
+        np.mean([(survey.probability_of(general, sign * grey) > 0.9).mean() for grey in greys])
+        for sign in (1, -1)
+    )
+    return bool(more > 8 * less + 0.002)
+
+
+def _check_placement(general: Predictable, example: Example) -> None:
     for how, turn in TURNS.items():
-        if (strokes := turn(first.skeleton)).shape == first.skeleton.shape:
-            turned = Example(first.name, first.image, first.view, np.ascontiguousarray(strokes))
+        if (strokes := turn(example.skeleton)).shape == example.skeleton.shape:
+            turned = replace(example, skeleton=np.ascontiguousarray(strokes))
             if _best(general, [turned]).found > 2 * KNOWN:
                 raise InputError(
-                    f"{first.name}: its strokes lie on no curves, but would if they were {how}; "
+                    f"{example.name}: its strokes lie on no curves, but would if they were {how}; "
                     "the tracing program may have ignored the photograph's EXIF rotation"
                 )
-    if not (width := band_width(first.image, first.skeleton)):
+    if _has_clear_curves(general, example):
         raise InputError(
-            f"{first.name}: its strokes lie on no curves; is this the trace of another image, "
-            "or of another channel?"
+            f"{example.name}: its strokes lie on none of its curves; is this the trace of another "
+            "image or channel? If it is right, pass --cfg-options look.check=False"
         )
-    return width

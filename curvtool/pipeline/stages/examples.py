@@ -60,14 +60,19 @@ def placement(sample: Sample, zoom: float, part: tuple[slice, ...] = ()) -> dict
 
 @STAGES.register_module()
 class ChooseLook(GeneralStage):
-    """The colour, polarity and zoom for the strokes. A refit keeps those of `start_from`."""
+    """The colour, polarity and zoom for the strokes. A refit keeps those of `start_from`.
+
+    With `check`, strokes that seem to belong to another image are refused.
+    """
 
     measures: ClassVar = dict(
         channels=3, weights=[1.0, 1.0, 1.0], zoom=1.0, threshold=0.5, share=1.0
     )
 
-    def __init__(self, traces: dict, general: str, start_from: str | None = None) -> None:
-        self.traces, self.general = traces, general
+    def __init__(
+        self, traces: dict, general: str, start_from: str | None = None, check: bool = True
+    ) -> None:
+        self.traces, self.general, self.checks = traces, general, check
         self.earlier = start_from and read_description(Path(start_from))["model"]
         if self.earlier and not (self.earlier.get("preprocessor") or {}).get("colours"):
             raise InputError(
@@ -85,7 +90,7 @@ class ChooseLook(GeneralStage):
         if earlier:
             look = look_of(general, examples, earlier["preprocessor"]["weights"], earlier["zoom"])
         else:
-            look = choose_look(general, examples)
+            look = choose_look(general, examples, self.checks)
         share = look.traced_share(sum(int(example.skeleton.sum()) for example in examples))
         implied = dict(channels=channels, threshold=look.threshold, share=share)
         write_json(job.folder / MEASURED, asdict(look) | implied)
