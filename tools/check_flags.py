@@ -44,7 +44,7 @@ def resized(pixels: np.ndarray, factor: float) -> np.ndarray:
     """By Pillow, whose filter is not the one that profiles are made with."""
     image = Image.fromarray(pixels.squeeze())
     size = round(image.width * factor), round(image.height * factor)
-    return np.atleast_3d(image.resize(size, Image.Resampling.BICUBIC))
+    return np.atleast_3d(np.asarray(image.resize(size, Image.Resampling.BICUBIC)))
 
 
 def textures(path: Path) -> list[Any]:

@@ -59,7 +59,7 @@ def _robust_range(pixels: np.ndarray) -> Range:
 
 def _is_whole(values: np.ndarray) -> bool:
     """Most of them, since filled voids are not."""
-    return 2 * np.count_nonzero(values % 1) < np.count_nonzero(values)
+    return bool(2 * np.count_nonzero(values % 1) < np.count_nonzero(values))
 
 
 def value_range(pixels: np.ndarray, stretched: bool = False) -> Range:

@@ -21,6 +21,7 @@ from curvtool.inference import store
 from curvtool.inference.adjust import adjusted
 from curvtool.inference.contract import Predictable
 from curvtool.inference.profile import SAME
+from curvtool.inference.survey import within
 from curvtool.inference.tiling import scene_probability
 from curvtool.utils.files import PathLike
 
@@ -164,7 +165,11 @@ class Predictor:
     ) -> tuple[np.ndarray, list[str]]:
         """With notes on what was chosen for this image."""
         zoom = zoom or self.zoom_for(size)
-        return scene_probability(self.model, scene, zoom, flips, float32=self.float32), []
+        probability = scene_probability(self.model, scene, zoom, flips, float32=self.float32)
+        if self.model.preprocessor.stretched:
+            # It measures contrast locally, and so may see a curve in the noise of a black frame.
+            probability = within(probability, scene.placed(scene.view()))
+        return probability, []
 
     def adjusted(
         self, probability: np.ndarray, width_scale: float, sensitivity: float

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from skimage.morphology import skeletonize
+from skimage.morphology import disk, skeletonize
 
 from curvtool.imaging.filling import mend
-from curvtool.imaging.geometry import blur, dilate, resize, zoomed_shape
+from curvtool.imaging.geometry import blur, resize, zoomed_shape
 from curvtool.inference.contract import Predictable
 from curvtool.inference.tiling import tiled_probability
 
@@ -85,7 +85,9 @@ def without_frame(image: np.ndarray, view: np.ndarray) -> np.ndarray:
 
 
 def within(probability: np.ndarray, view: np.ndarray) -> np.ndarray:
-    return probability if view.all() else probability * dilate(view, RIM)
+    if view.all():
+        return probability
+    return probability * cv2.dilate(view.view(np.uint8), disk(RIM))
 
 
 def probability_of(

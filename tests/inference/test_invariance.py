@@ -130,3 +130,12 @@ def test_a_stored_model_that_levelled_its_edges_opens_without(model_folder, clea
     description["model"]["level_edges"] = 5.0
     (tmp_path / "old/model.json").write_text(json.dumps(description))
     assert np.array_equal(curvtool.load(tmp_path / "old", "cpu").predict(PIXELS), clean)
+
+
+def test_nothing_is_found_in_a_black_frame(predictor):
+    disc = np.hypot(*(np.indices(TRUTH.shape) - np.c_[[150, 170]][..., None])) < 145
+    pixels = np.where(disc[..., None], PIXELS, np.uint8(0))
+    pixels[15:18, 10:50] = 6
+    assert predictor.predict(PIXELS // 16)[TRUTH].any()  # It does see curves that are this dim.
+    mask = predictor.predict(pixels)
+    assert mask[disc].any() and not mask[:40, :60].any()
