@@ -21,7 +21,7 @@ from curvtool.inference import store
 from curvtool.inference.adjust import adjusted
 from curvtool.inference.contract import Predictable
 from curvtool.inference.profile import SAME
-from curvtool.inference.survey import within
+from curvtool.inference.survey import without_strays
 from curvtool.inference.tiling import scene_probability
 from curvtool.utils.files import PathLike
 
@@ -168,7 +168,7 @@ class Predictor:
         probability = scene_probability(self.model, scene, zoom, flips, float32=self.float32)
         if self.model.preprocessor.stretched:
             # It measures contrast locally, and so may see a curve in the noise of a black frame.
-            probability = within(probability, scene.placed(scene.view()))
+            probability = without_strays(probability, scene.placed(scene.view()))
         return probability, []
 
     def adjusted(

@@ -21,6 +21,7 @@ SHRUNK_WIDTH = 0.82
 FADED, WIDTH_RANGE = 0.09, (0.95, 1.25)
 # `field_of_view` stops short of the frame, and curves do not.
 RIM = 4
+STRAY = 400
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,16 @@ def within(probability: np.ndarray, view: np.ndarray) -> np.ndarray:
     if view.all():
         return probability
     return probability * cv2.dilate(view.view(np.uint8), disk(RIM))
+
+
+def without_strays(probability: np.ndarray, view: np.ndarray) -> np.ndarray:
+    """Less the small pieces that lie wholly in the frame. A dark ground can pass for a frame."""
+    if view.all() or not ((found := probability > 0.2) & ~view).any():
+        return probability
+    _, pieces, boxes, _ = cv2.connectedComponentsWithStats(found.view(np.uint8))
+    is_stray = boxes[:, cv2.CC_STAT_AREA] < STRAY
+    is_stray[0] = is_stray[pieces[found & view]] = False
+    return np.where(is_stray[pieces], np.float32(0), probability)
 
 
 def probability_of(

@@ -9,8 +9,6 @@ from curvtool.tables.records import Record
 from curvtool.tables.spec import Table
 from curvtool.utils.console import duration
 
-HELD_OUT = "†"
-
 
 def markdown(table: Table, cells: Sequence[Record], settings: str) -> str:
     """The columns that no row fills are left out."""
@@ -29,8 +27,7 @@ def markdown(table: Table, cells: Sequence[Record], settings: str) -> str:
 
 
 def _summary(table: Table, datasets: Sequence[str], cells: Sequence[Record]) -> list[str]:
-    """Rows by data sets, with those that were held out last."""
-    datasets = sorted(datasets, key=lambda name: table.protocol[name].held_out)
+    """Rows by data sets."""
     texts = {(cell["row"], cell["dataset"]): _headline(cell) for cell in cells}
     rows = [
         [_plain(label), *(texts.get((label, dataset), "") for dataset in datasets)]
@@ -39,8 +36,6 @@ def _summary(table: Table, datasets: Sequence[str], cells: Sequence[Record]) -> 
     legend = "Mean Dice, or line F1 where marked L. The worst run is in brackets."
     if any(0 < cell["runs"] < cell["planned"] for cell in cells):
         legend += " A cell with … lacks some of its runs."
-    if any(table.protocol[name].held_out for name in datasets):
-        legend += f" {HELD_OUT} marks a data set that was held out from all choices."
     heads = ["Row", *(_title(table, dataset) for dataset in datasets)]
     return ["", "## Summary", "", *_grid(heads, rows), "", legend]
 
@@ -54,8 +49,7 @@ def _headline(cell: Record) -> str:
 
 
 def _title(table: Table, dataset: str) -> str:
-    protocol = table.protocol[dataset]
-    return _plain(protocol.title or dataset) + f" {HELD_OUT}" * protocol.held_out
+    return _plain(table.protocol[dataset].title or dataset)
 
 
 def _grid(heads: list[str], rows: Sequence[list[str]]) -> list[str]:

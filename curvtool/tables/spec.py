@@ -35,7 +35,7 @@ class Protocol:
     """How a data set is used. `images` counts its training split; times are minutes an image.
 
     The development images are those named in `dev`, or with `dev_split="val"` all of that split.
-    `headline` is the score in the summary. `held_out` marks a data set that no choice was made on.
+    `headline` is the score in the summary.
     """
 
     title: str = ""
@@ -46,7 +46,6 @@ class Protocol:
     skeleton_minutes: float = 0.0
     mask_minutes: float = 0.0
     headline: str = "dice"
-    held_out: bool = False
 
     def __post_init__(self) -> None:
         _require(self.headline in ("dice", "line_f1"), "headline", self.headline, "dice or line_f1")

@@ -132,7 +132,7 @@ def test_a_stored_model_that_levelled_its_edges_opens_without(model_folder, clea
     assert np.array_equal(curvtool.load(tmp_path / "old", "cpu").predict(PIXELS), clean)
 
 
-def test_nothing_is_found_in_a_black_frame(predictor):
+def test_a_scrap_in_a_black_frame_is_no_curve(predictor):
     disc = np.hypot(*(np.indices(TRUTH.shape) - np.c_[[150, 170]][..., None])) < 145
     pixels = np.where(disc[..., None], PIXELS, np.uint8(0))
     pixels[15:18, 10:50] = 6

@@ -105,5 +105,5 @@ def test_the_summary_gives_each_headline_and_the_worst_run():
     runs = [run | dict(dice=dice, line_f1=dice + 20) for dice in (60, 70)]
     cells = [cell_record(table, Cell(name, table.rows[0]), runs) for name in table.datasets]
     text = " ".join(markdown(table, cells, "").split())
-    assert "| Row | Alizarine | VessMAP † |" in text
-    assert "| whole trace | L 85.0 (80.0) | 65.0 (60.0) |" in text
+    assert "| Row | VessMAP | Alizarine |" in text
+    assert "| whole trace | 65.0 (60.0) | L 85.0 (80.0) |" in text
