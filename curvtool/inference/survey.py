@@ -95,7 +95,8 @@ def without_strays(probability: np.ndarray, view: np.ndarray) -> np.ndarray:
     """Less the small pieces that lie wholly in the frame. A dark ground can pass for a frame."""
     if view.all() or not ((found := probability > 0.2) & ~view).any():
         return probability
-    _, pieces, boxes, _ = cv2.connectedComponentsWithStats(found.view(np.uint8))
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(found.view(np.uint8))
+    pieces: np.ndarray = np.asarray(labels, np.int32)
     is_stray = boxes[:, cv2.CC_STAT_AREA] < STRAY
     is_stray[0] = is_stray[pieces[found & view]] = False
     return np.where(is_stray[pieces], np.float32(0), probability)
