@@ -40,7 +40,8 @@ class Metadata:
         # ImageJ labels every plane, and the first of them run through the channels.
         labels = self._imagej.get("Labels", [])
         labels = [labels] if isinstance(labels, str) else labels
-        return [label.partition("\n")[0] for label in labels[: stack.sizes.get("channel", 0)]]
+        count = dict(zip(stack.axes, stack.shape, strict=True)).get("C", 0)
+        return [label.partition("\n")[0] for label in labels[:count]]
 
     def _ome_images(self, number: int) -> list[ElementTree.Element]:
         """The image that describes the series, or all that may."""
