@@ -51,7 +51,7 @@ def textures(path: Path) -> list[Any]:
     pixels = read_plane(path).pixels
     variants = (pixels, resized(pixels, 2), resized(pixels, 0.5), 255 - pixels)
     scenes = (Scene.of(variant).unframed() for variant in variants)
-    return [texture_of(*excerpt(scene.pixels, scene.view())) for scene in scenes]
+    return [texture_of(*excerpt(scene.pixels, scene.view)) for scene in scenes]
 
 
 def report(title: str, profiles: dict[str, Profile], tests: dict[str, list]) -> None:

@@ -171,7 +171,7 @@ class _Table:
         if not image:
             return None
         scene = Scene.of(image.pixels)
-        return scene.placed(scene.view())
+        return scene.placed(scene.view)
 
     def _calibration(self, subject: Subject, place: Place, image: Plane | None) -> Calibration:
         claims = [(OPTION, self.size)]

@@ -42,7 +42,7 @@ def read_example(
         ink, _, green = read_ink(not_curves, scene.shape)
         unwanted = unwanted | ink | green
     planes = (plane[scene.box] for plane in (skeleton, unwanted))
-    return Example(name, scene.cropped_image(), scene.view(), next(planes), next(planes), mask)
+    return Example(name, scene.cropped_image(), scene.view, next(planes), next(planes), mask)
 
 
 def check_traced(name: object, examples: Sequence[Example]) -> None:

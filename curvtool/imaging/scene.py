@@ -1,6 +1,7 @@
 """An image's scene: its pixels without their padding, and with their voids filled."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -96,6 +97,7 @@ class Scene:
             mend(image, padding, padding)
         return image.clip(0, 1, out=image)
 
+    @cached_property
     def view(self) -> np.ndarray:
         """At the scene's size: all but a dark frame and wide voids."""
         step = -(-max(self.void.shape) // VIEW_SIDE)

@@ -48,7 +48,7 @@ class GeneralPredictor(Predictor):
     ) -> tuple[np.ndarray, list[str]]:
         if self.polarity not in (None, *SIGNS):
             raise InputError(f"polarity={self.polarity!r}: must be 'bright' or 'dark'")
-        view = scene.view()
+        view = scene.view
         grey = survey.without_frame(to_channels(scene.cropped_image(), 1), view)[..., 0]
         polarity, chosen = self._choose(grey, zoom or self.zoom)
         signal = SIGNS[polarity] * survey.at_zoom(grey, chosen)

@@ -106,7 +106,7 @@ class Predictor:
         """
         scene, size = self._read(pixels, Selection(channel, stack), pixel_size)
         probability, notes = self._probability(scene, flips, size, None)
-        view = scene.view()
+        view = scene.view
         flags = self.profile.flags(scene.pixels, view, size)
         if self.profile.rescaling(size) != SAME:
             notes.append(f"rescaled from {size} to {self.profile.pixel_size} a pixel")
@@ -168,7 +168,7 @@ class Predictor:
         probability = scene_probability(self.model, scene, zoom, flips, float32=self.float32)
         if self.model.preprocessor.stretched:
             # It measures contrast locally, and so may see a curve in the noise of a black frame.
-            probability = without_strays(probability, scene.placed(scene.view()))
+            probability = without_strays(probability, scene.placed(scene.view))
         return probability, []
 
     def adjusted(

@@ -72,7 +72,7 @@ def make_profile(planes: Iterable[Plane]) -> dict[str, Any]:
         if _excess(ratio) > MAX_RATIO:
             continue
         scene = Scene.of(np.atleast_3d(plane.pixels)).unframed()
-        pictures = _pictures(scene.pixels, scene.view(), ratio)
+        pictures = _pictures(scene.pixels, scene.view, ratio)
         if (own := texture_of(*pictures[OWN])) is None:
             continue
         for name, picture in pictures.items():
